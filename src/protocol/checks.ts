@@ -1,0 +1,20 @@
+import type { RunEvent } from './events';
+import type { CommandEvidence } from './evidence';
+
+export interface CheckResult extends CommandEvidence {
+  name: string;
+  /** `failedBefore` also fails without the proposal, so it does not count against the run. */
+  status: 'running' | 'passed' | 'failed' | 'failedBefore' | 'notRun';
+  /** The end of the output, or why the check did not run. */
+  excerpt: string;
+  on: 'proposal' | 'accepted';
+}
+
+export type ChecksEvent = { kind: 'checked'; check: CheckResult };
+
+/** The latest result of each check, by name. */
+export type ChecksState = Map<string, CheckResult>;
+
+export function applyChecksEvent(checks: ChecksState, event: RunEvent): void {
+  if (event.kind === 'checked') checks.set(event.check.name, event.check);
+}

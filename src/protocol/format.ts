@@ -1,0 +1,35 @@
+import { tokensOf, type Usage } from './usage';
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export const formatDollars = (dollars: number): string =>
+  dollars > 0 && dollars < 0.005 ? '<$0.01' : `$${dollars.toFixed(2)}`;
+
+export function formatTokens(count: number): string {
+  if (count < 1000) return String(count);
+  return count < 999_950 ? `${(count / 1000).toFixed(1)}k` : `${(count / 1_000_000).toFixed(1)}M`;
+}
+
+/** Dollars where the price is known, tokens where it is not. */
+export function formatSpend(usage: Usage): string {
+  if (!usage.unpriced) return formatDollars(usage.cost);
+  return usage.cost
+    ? `${formatDollars(usage.cost)} + ${formatTokens(usage.unpriced)} tokens`
+    : `${formatTokens(tokensOf(usage))} tokens`;
+}
+
+export function formatDuration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;
+  if (seconds < 60) return `${seconds}s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+/** The first line of `value`, cut to `length` characters. */
+export function headline(value: string, length = 80): string {
+  const line = value.trim().split('\n', 1)[0] ?? '';
+  return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -1,0 +1,84 @@
+import type { RunEvent } from './events';
+import type { Plan, RunState, SubTask } from './state';
+
+export function applyPlanEvent(state: RunState, event: RunEvent): void {
+  const updatePlan = (id: string, fields: Partial<Plan>) => Object.assign(state.plans.get(id) ?? {}, fields);
+  switch (event.kind) {
+    case 'planOpened':
+      state.plans.set(event.plan, { id: event.plan, state: 'streaming', attempt: event.attempt, call: event.call });
+      break;
+    case 'planContextSet':
+      updatePlan(event.plan, { context: event.context });
+      break;
+    case 'planHeld':
+      updatePlan(event.plan, { state: 'held' });
+      break;
+    case 'planAccepted':
+      updatePlan(event.plan, { state: 'accepted', team: event.team });
+      break;
+    case 'planVoided':
+      updatePlan(event.plan, { state: 'void', cause: event.cause });
+      break;
+    case 'subTaskAdded': {
+      const fresh = { status: 'waiting' as const, attempts: [], verdicts: [], addedAt: event.at };
+      state.subTasks.set(event.spec.id, {
+        ...(state.subTasks.get(event.spec.id) ?? fresh),
+        ...event.spec,
+        plan: event.plan,
+      });
+      break;
+    }
+    default: {
+      const subTask = event.subTask === undefined ? undefined : state.subTasks.get(event.subTask);
+      if (subTask) applySubTaskEvent(state, subTask, event);
+    }
+  }
+}
+
+function applySubTaskEvent(state: RunState, subTask: SubTask, event: RunEvent): void {
+  const update = (fields: Partial<SubTask>) => Object.assign(subTask, fields);
+  switch (event.kind) {
+    case 'subTaskEdited':
+      update(event.edit);
+      break;
+    case 'subTaskRemoved':
+      state.subTasks.delete(subTask.id);
+      break;
+    case 'subTaskRouted': {
+      const chosen = event.choice === null ? undefined : subTask.route?.cases[event.choice];
+      update({
+        routed: { choice: event.choice, reason: event.reason },
+        specialist: chosen?.specialist ?? subTask.specialist,
+        description: chosen?.description ?? subTask.description,
+      });
+      break;
+    }
+    case 'subTaskQueued':
+      update({ queued: event.cause });
+      break;
+    case 'subTaskReopened': {
+      const { reason, by, keepHistory } = event;
+      update({
+        status: 'waiting',
+        reopened: { reason, by, keepHistory },
+        endedAt: undefined,
+        cause: undefined,
+        report: undefined,
+      });
+      break;
+    }
+    case 'attemptStarted':
+      if (event.role === 'worker' && event.attempt)
+        update({ status: 'running', queued: undefined, attempts: [...subTask.attempts, event.attempt] });
+      break;
+    case 'subTaskEnded':
+      update({ status: event.status, cause: event.cause, report: event.report, queued: undefined, endedAt: event.at });
+      break;
+    case 'evaluated':
+      update({
+        verdicts: [...subTask.verdicts.filter((old) => old.evaluator !== event.verdict.evaluator), event.verdict],
+      });
+      break;
+    default:
+  }
+}

@@ -1,0 +1,83 @@
+/** Questions about a run's state that several screens, and the engine, ask. */
+import { pendingChanges } from './review';
+import type { Attempt, RunState, RunSummary, SubTask } from './state';
+
+export const hasEnded = ({ status }: SubTask): boolean => status !== 'waiting' && status !== 'running';
+
+/** Sub-tasks that count: all but those of void plans. */
+export const plannedSubTasks = (state: RunState): SubTask[] =>
+  [...state.subTasks.values()].filter((subTask) => state.plans.get(subTask.plan)?.state !== 'void');
+
+export const leadAttempts = (state: RunState): Attempt[] =>
+  [...state.attempts.values()].filter((attempt) => attempt.role === 'lead');
+
+export const latestAttempt = (state: RunState, subTask: SubTask): Attempt | undefined =>
+  state.attempts.get(subTask.attempts.at(-1) ?? '');
+
+/** Finds the sub-tasks behind a dependency's id: itself, or every item of its group. Build it once for many look-ups. */
+export function indexById(subTasks: Iterable<SubTask>): Map<string, SubTask[]> {
+  const index = new Map<string, SubTask[]>();
+  for (const subTask of subTasks) {
+    for (const id of subTask.group === undefined ? [subTask.id] : [subTask.id, subTask.group]) {
+      const members = index.get(id);
+      if (members) members.push(subTask);
+      else index.set(id, [subTask]);
+    }
+  }
+  return index;
+}
+
+/** One line on what a sub-task is doing, what it waits for, or how it ended. */
+export function activityOf(state: RunState, subTask: SubTask, index: Map<string, SubTask[]>): string {
+  if (hasEnded(subTask)) return subTask.cause ?? subTask.status;
+  if (state.status === 'paused') return 'Paused';
+  if (subTask.status === 'running') {
+    const asks = [...state.requests.values()].some(({ askers }) =>
+      askers.some((asker) => asker.subTask === subTask.id),
+    );
+    return asks ? 'Needs you' : (latestAttempt(state, subTask)?.action ?? '');
+  }
+  if (state.plans.get(subTask.plan)?.state === 'held') return 'Waits for your approval of the plan';
+  const open = subTask.dependencies.filter((id) => !index.get(id)?.every(hasEnded));
+  return open.length ? `Waits for ${open.join(', ')}` : (subTask.queued ?? 'Waiting');
+}
+
+export interface TeamCounts {
+  /** The number of workers that the user asked for, if any. */
+  requested?: number;
+  active: number;
+  queued: number;
+  completed: number;
+}
+
+export function teamCounts(state: RunState): TeamCounts {
+  const subTasks = plannedSubTasks(state);
+  const active = subTasks.filter(({ status }) => status === 'running').length;
+  const completed = subTasks.filter(hasEnded).length;
+  const requested = [...state.plans.values()].findLast((plan) => plan.team)?.team;
+  return { requested, active, queued: subTasks.length - active - completed, completed };
+}
+
+/** Evidence goes stale when the proposal is no longer the view that it was taken on. */
+export const isStale = (state: RunState, evidence: { view: string }): boolean =>
+  evidence.view !== state.review.fingerprint;
+
+/** Approvals, questions and held plans. */
+export const needsUser = (state: RunState): number =>
+  state.requests.size + [...state.plans.values()].filter((plan) => plan.state === 'held').length;
+
+export function summarize(state: RunState): RunSummary {
+  const { id, task, settings, status, startedAt, updatedAt, usage } = state;
+  const counts = { subTasks: plannedSubTasks(state).length, pending: pendingChanges(state.review).length };
+  return {
+    id,
+    task: task.slice(0, 200),
+    agent: settings.agent,
+    demo: settings.demo,
+    status,
+    startedAt,
+    updatedAt,
+    usage,
+    ...counts,
+  };
+}

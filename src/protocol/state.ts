@@ -1,0 +1,172 @@
+import type { ChecksState } from './checks';
+import type { InputBlock, ReplyBlock, StopReason, ToolSpec } from './conversation';
+import type { ModelChoice, PauseReason, RunOutcome, RunSettings, Severity, SubTaskOutcome, ToolResult } from './events';
+import type { Evidence, Verdict } from './evidence';
+import type { UserInput } from './input';
+import type { Report, SubTaskSpec } from './plan';
+import type { OpenRequest } from './requests';
+import { emptyReview, type ReviewState } from './review';
+import { noUsage, type Usage } from './usage';
+
+export type RunStatus = 'running' | 'paused' | RunOutcome;
+export type SubTaskStatus = 'waiting' | 'running' | SubTaskOutcome;
+
+export interface Plan {
+  id: string;
+  /** `held` waits for the user's approval. The sub-tasks of a `void` plan do not count. */
+  state: 'streaming' | 'held' | 'accepted' | 'void';
+  /** The attempt and the tool call that made it. A saved plan has neither. */
+  attempt?: string;
+  call?: string;
+  context?: string;
+  /** The number of workers that the user asked for. */
+  team?: number;
+  cause?: string;
+}
+
+export interface SubTask extends SubTaskSpec {
+  plan: string;
+  status: SubTaskStatus;
+  attempts: string[];
+  addedAt: number;
+  endedAt?: number;
+  /** Why it waits, though its dependencies are done. */
+  queued?: string;
+  reopened?: { reason: string; by: 'engine' | 'coordinator' | 'user'; keepHistory: boolean };
+  routed?: { choice: number | null; reason: string };
+  cause?: string;
+  report?: Report;
+  verdicts: Verdict[];
+}
+
+export interface Attempt {
+  id: string;
+  agent: string;
+  /** The lead is whoever the user talks to. It has one attempt for each turn of the conversation. */
+  role: 'lead' | 'worker' | 'judge';
+  subTask?: string;
+  /** The attempt whose history comes before this one's. */
+  continues?: string;
+  model: ModelChoice;
+  prompt?: string;
+  status: 'running' | RunOutcome;
+  /** What it is doing or waiting for now. */
+  action: string;
+  startedAt: number;
+  endedAt?: number;
+  turns: number;
+  /** When requests were retried. */
+  retries: number[];
+  usage: Usage;
+  remote?: { task: string; context?: string };
+  cause?: string;
+  report?: Report;
+  evidence?: Evidence;
+}
+
+export type Entry = { at: number } & (
+  | { kind: 'input'; blocks: InputBlock[]; label?: string; user?: UserInput }
+  | { kind: 'reply'; blocks: ReplyBlock[]; stop: StopReason; usage: Usage; malformed?: Record<string, string> }
+  | { kind: 'summary'; blocks: InputBlock[] }
+  | { kind: 'notice'; severity: Severity; text: string }
+);
+
+export interface Call {
+  title: string;
+  startedAt: number;
+  endedAt?: number;
+  /** The end of the live output, while it runs. */
+  output?: string;
+  result?: ToolResult;
+}
+
+/** Entries and calls are replaced, never changed, so a screen can compare them by identity. */
+export interface Transcript {
+  entries: Entry[];
+  calls: Map<string, Call>;
+  /** The reply that is streaming in. A `tool` part holds the tool's name. */
+  draft: { part: 'text' | 'thinking' | 'tool'; text: string }[];
+}
+
+export interface QueuedMessage {
+  id: string;
+  input: UserInput;
+  from: 'user' | 'engine';
+  subTask?: string;
+}
+
+/** How one turn of the conversation ended. */
+export interface Ending {
+  at: number;
+  status: RunOutcome;
+  answer: string;
+  gaps: string[];
+  cause?: string;
+}
+
+export interface RunState {
+  id: string;
+  task: string;
+  roots: string[];
+  settings: RunSettings;
+  status: RunStatus;
+  pause?: { reason: PauseReason; cause: string };
+  startedAt: number;
+  /** When the run last started or resumed. */
+  resumedAt: number;
+  updatedAt: number;
+  endings: Ending[];
+  usage: Usage;
+  plans: Map<string, Plan>;
+  subTasks: Map<string, SubTask>;
+  attempts: Map<string, Attempt>;
+  /** By attempt. A webview holds only those that it shows. */
+  transcripts: Map<string, Transcript>;
+  prompts: Map<string, { system: string; tools: ToolSpec[] }>;
+  inbox: QueuedMessage[];
+  requests: Map<string, OpenRequest>;
+  /** Rules that the user approved for this run. */
+  approved: string[];
+  notices: { at: number; severity: Severity; text: string }[];
+  review: ReviewState;
+  checks: ChecksState;
+}
+
+export const emptyRun = (id: string): RunState => ({
+  id,
+  task: '',
+  roots: [],
+  settings: { budget: 0, concurrency: 1 },
+  status: 'running',
+  startedAt: 0,
+  resumedAt: 0,
+  updatedAt: 0,
+  endings: [],
+  usage: noUsage(),
+  plans: new Map(),
+  subTasks: new Map(),
+  attempts: new Map(),
+  transcripts: new Map(),
+  prompts: new Map(),
+  inbox: [],
+  requests: new Map(),
+  approved: [],
+  notices: [],
+  review: emptyReview(),
+  checks: new Map(),
+});
+
+/** What a list of runs shows, without reading their journals. */
+export interface RunSummary {
+  id: string;
+  task: string;
+  agent?: string;
+  demo?: boolean;
+  status: RunStatus;
+  startedAt: number;
+  updatedAt: number;
+  usage: Usage;
+  subTasks: number;
+  /** Files that are proposed and not yet applied. */
+  pending: number;
+}
