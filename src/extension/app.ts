@@ -1,0 +1,157 @@
+import * as vscode from 'vscode';
+import { messageOf } from '../protocol/format';
+import type { Run } from '../run/api';
+import type { Engine } from '../run/engine';
+
+const BATCH_MS = 100;
+const CURRENT_RUN = 'currentRun';
+
+/** An error with a button for the next step. `App.command` shows both. */
+export class ActionableError extends Error {
+  constructor(
+    message: string,
+    readonly action: { title: string; command: string },
+  ) {
+    super(message);
+  }
+}
+
+/** What every feature of the extension shares: the engine, and the runs that this window has open. */
+export class App {
+  readonly #runs = new Map<string, Run>();
+  readonly #selected = new vscode.EventEmitter<Run | undefined>();
+  readonly #changed = new vscode.EventEmitter<Run>();
+  readonly #loadEngine: () => Promise<Engine>;
+  #engine: Promise<Engine> | undefined;
+  #restored: Promise<void> | undefined;
+  #current: Run | undefined;
+
+  /** Another run, or none, became the current one. */
+  readonly onDidSelectRun = this.#selected.event;
+  /** An open run changed. It fires at most ten times a second for each run, however many events there were. */
+  readonly onDidChangeRun = this.#changed.event;
+
+  constructor(
+    readonly context: vscode.ExtensionContext,
+    readonly log: vscode.LogOutputChannel,
+    loadEngine: () => Promise<Engine>,
+  ) {
+    this.#loadEngine = loadEngine;
+    context.subscriptions.push(this.#selected, this.#changed);
+  }
+
+  /** The runs that this window has started or looked at, by id. */
+  get runs(): ReadonlyMap<string, Run> {
+    return this.#runs;
+  }
+
+  /** The run that the sidebar shows. After a reload it is unset until `currentRun` has been awaited. */
+  get current(): Run | undefined {
+    return this.#current;
+  }
+
+  /** Loads the engine on first use. */
+  async engine(): Promise<Engine> {
+    if (!vscode.workspace.workspaceFolders?.length) {
+      throw new ActionableError('No folder is open. Open the folder that Baton should work on.', {
+        title: 'Open Folder',
+        command: 'vscode.openFolder',
+      });
+    }
+    this.#engine ??= this.#loadEngine().catch((error: unknown) => {
+      this.#engine = undefined;
+      throw error;
+    });
+    return this.#engine;
+  }
+
+  /** The current run. The first call brings back the one that was current before a reload. */
+  async currentRun(): Promise<Run | undefined> {
+    await (this.#restored ??= this.#restore());
+    return this.#current;
+  }
+
+  /** The run with this id or, without one, the current run. */
+  async run(id?: string): Promise<Run> {
+    if (id !== undefined) return this.#runs.get(id) ?? this.track(await (await this.engine()).open(id));
+    const current = await this.currentRun();
+    if (current) return current;
+    throw new ActionableError('No run is open. Start a task, or choose a run under Subagents.', {
+      title: 'Coordinate Task',
+      command: 'baton.coordinateTask',
+    });
+  }
+
+  /** Adds a run to `runs`, and reports its changes from now on. */
+  track(run: Run): Run {
+    const known = this.#runs.get(run.state.id);
+    if (known) return known;
+    this.#runs.set(run.state.id, run);
+    let timer: NodeJS.Timeout | undefined;
+    const schedule = () => {
+      timer ??= setTimeout(() => {
+        timer = undefined;
+        this.#changed.fire(run);
+      }, BATCH_MS);
+    };
+    this.context.subscriptions.push({ dispose: run.subscribe(schedule) }, { dispose: () => clearTimeout(timer) });
+    schedule();
+    return run;
+  }
+
+  select(run: Run | undefined): void {
+    this.#restored ??= Promise.resolve();
+    void this.context.workspaceState.update(CURRENT_RUN, run?.state.id);
+    if (run === this.#current) return;
+    this.#current = run && this.track(run);
+    this.#selected.fire(this.#current);
+  }
+
+  /** Deletes a stored run. */
+  async remove(id: string): Promise<void> {
+    await (await this.engine()).remove(id);
+    const run = this.#runs.get(id);
+    this.#runs.delete(id);
+    if (run && run === this.#current) this.select(undefined);
+  }
+
+  /** Registers a command whose errors are logged and shown to the user. */
+  command<Args extends unknown[]>(id: string, handler: (...args: Args) => unknown): void {
+    const guarded = async (...args: Args) => {
+      try {
+        return await handler(...args);
+      } catch (error) {
+        this.showError(error);
+        return undefined;
+      }
+    };
+    this.context.subscriptions.push(vscode.commands.registerCommand(id, guarded));
+  }
+
+  readonly showError = (error: unknown): void => {
+    if (error instanceof vscode.CancellationError) return;
+    this.log.error(error instanceof Error ? error : messageOf(error));
+    const actions = error instanceof ActionableError ? [error.action] : [];
+    void vscode.window
+      .showErrorMessage(plainText(messageOf(error)), ...actions)
+      .then((chosen) => chosen && vscode.commands.executeCommand(chosen.command));
+  };
+
+  async dispose(): Promise<void> {
+    await (await this.#engine)?.dispose();
+  }
+
+  async #restore(): Promise<void> {
+    const id = this.context.workspaceState.get<string>(CURRENT_RUN);
+    if (id === undefined) return;
+    try {
+      const run = await this.run(id);
+      if (this.context.workspaceState.get(CURRENT_RUN) === id) this.select(run);
+    } catch (error) {
+      this.log.warn(`The last run could not be opened: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** Notifications turn `[label](command:…)` into a link that runs a command. Text from files and models must not. */
+export const plainText = (message: string): string => message.replaceAll('](', ']\u200b(');
