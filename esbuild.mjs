@@ -1,0 +1,80 @@
+// Builds dist/. `--debug` leaves the code unminified, with source maps. `--watch` does that on every change.
+import * as esbuild from 'esbuild';
+import { existsSync } from 'node:fs';
+import { copyFile, mkdir, readFile, rm } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = import.meta.dirname;
+const dist = join(root, 'dist');
+const watch = process.argv.includes('--watch');
+const debug = watch || process.argv.includes('--debug');
+
+const present = (entries) =>
+  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(join(root, path))));
+
+/** Source finds a package's WebAssembly with `import.meta.resolve`. A bundle finds the copy beside it. */
+const wasm = {
+  name: 'wasm',
+  setup(build) {
+    const reference = /import\.meta\.resolve\(\s*'([^']+\.wasm)',?\s*\)/g;
+    build.onLoad({ filter: /[\\/]src[\\/].+\.ts$/ }, async ({ path }) => {
+      const source = await readFile(path, 'utf8');
+      for (const [, file] of source.matchAll(reference)) {
+        await copyFile(fileURLToPath(import.meta.resolve(file)), join(dist, basename(file)));
+      }
+      const beside = (_, file) => `new URL('./${basename(file)}', import.meta.url).href`;
+      return { contents: source.replace(reference, beside), loader: 'ts' };
+    });
+  },
+};
+
+const common = {
+  absWorkingDir: root,
+  bundle: true,
+  format: 'esm',
+  minify: !debug,
+  sourcemap: debug,
+  logLevel: watch ? 'info' : 'warning',
+};
+
+const node = {
+  ...common,
+  entryPoints: present({
+    extension: 'src/extension/main.ts',
+    cli: 'src/cli/main.ts',
+    'language-server': 'src/language-server/main.ts',
+    index: 'src/index.ts',
+    testing: 'src/testing/index.ts',
+  }),
+  // Chunks stand beside the entries, so that `import.meta.url` names the same folder in all of them.
+  outdir: dist,
+  splitting: true,
+  platform: 'node',
+  target: 'node20.19',
+  mainFields: ['module', 'main'],
+  external: ['vscode', '@vscode/ripgrep'],
+  // What bundled CommonJS libraries expect to find.
+  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
+  plugins: [wasm],
+};
+
+const webviews = {
+  ...common,
+  entryPoints: present({ task: 'webview-ui/task/main.tsx', panel: 'webview-ui/panel/main.tsx' }),
+  outdir: join(dist, 'webview'),
+  target: 'es2023',
+  jsx: 'automatic',
+  loader: { '.ttf': 'file' },
+  define: { 'process.env.NODE_ENV': JSON.stringify(debug ? 'development' : 'production') },
+};
+
+await rm(dist, { recursive: true, force: true });
+await mkdir(dist);
+if (watch) {
+  for (const options of [node, webviews]) await (await esbuild.context(options)).watch();
+} else {
+  // esbuild has printed the errors, and a stack trace would only bury them.
+  await Promise.all([node, webviews].map((options) => esbuild.build(options))).catch(() => process.exit(1));
+}
