@@ -1,9 +1,8 @@
 // Builds dist/. `--debug` leaves the code unminified, with source maps. `--watch` does that on every change.
 import * as esbuild from 'esbuild';
 import { existsSync } from 'node:fs';
-import { copyFile, mkdir, readFile, rm } from 'node:fs/promises';
-import { basename, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 
 const root = import.meta.dirname;
 const dist = join(root, 'dist');
@@ -12,22 +11,6 @@ const debug = watch || process.argv.includes('--debug');
 
 const present = (entries) =>
   Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(join(root, path))));
-
-/** Source finds a package's WebAssembly with `import.meta.resolve`. A bundle finds the copy beside it. */
-const wasm = {
-  name: 'wasm',
-  setup(build) {
-    const reference = /import\.meta\.resolve\(\s*'([^']+\.wasm)',?\s*\)/g;
-    build.onLoad({ filter: /[\\/]src[\\/].+\.ts$/ }, async ({ path }) => {
-      const source = await readFile(path, 'utf8');
-      for (const [, file] of source.matchAll(reference)) {
-        await copyFile(fileURLToPath(import.meta.resolve(file)), join(dist, basename(file)));
-      }
-      const beside = (_, file) => `new URL('./${basename(file)}', import.meta.url).href`;
-      return { contents: source.replace(reference, beside), loader: 'ts' };
-    });
-  },
-};
 
 const common = {
   absWorkingDir: root,
@@ -57,7 +40,6 @@ const node = {
   // What bundled CommonJS libraries expect to find.
   banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
-  plugins: [wasm],
 };
 
 const webviews = {
@@ -71,7 +53,6 @@ const webviews = {
 };
 
 await rm(dist, { recursive: true, force: true });
-await mkdir(dist);
 if (watch) {
   for (const options of [node, webviews]) await (await esbuild.context(options)).watch();
 } else {
