@@ -13,7 +13,9 @@ export const JOURNAL_FORMAT = 1;
 export type Severity = 'info' | 'warning' | 'error';
 export type RunOutcome = 'complete' | 'partial' | 'blocked' | 'failed' | 'stopped';
 export type SubTaskOutcome = RunOutcome | 'skipped';
-export type PauseReason = 'user' | 'budget' | 'time' | 'outage' | 'credentials' | 'interrupted';
+/** Dependents still run after a skip by `choice` or by a `route`, and only the first leaves a gap. */
+export type SkippedBy = 'dependency' | 'choice' | 'route';
+export type PauseReason = 'user' | 'budget' | 'time' | 'outage' | 'interrupted';
 
 export interface RunSettings {
   /** The agent that the user talks to directly. Without one, the coordinator leads. */
@@ -77,7 +79,9 @@ type PlanEvent =
   | { kind: 'subTaskQueued'; cause: string }
   /** It waits for another attempt, which is told `reason` and either takes up the history or starts fresh. */
   | { kind: 'subTaskReopened'; reason: string; by: 'engine' | 'coordinator' | 'user'; keepHistory: boolean }
-  | { kind: 'subTaskEnded'; status: SubTaskOutcome; cause?: string; report?: Report };
+  | { kind: 'subTaskEnded'; status: SubTaskOutcome; cause?: string; report?: Report; skippedBy?: SkippedBy }
+  /** Whoever planned these sub-tasks has been given their results. */
+  | { kind: 'resultsDelivered'; subTasks: string[] };
 
 type AttemptEvent =
   /** Written once for each distinct system prompt and tool list, which attempts then name. */
@@ -92,6 +96,10 @@ type AttemptEvent =
   /** From here on, the history starts with `blocks`. */
   | { kind: 'compacted'; blocks: InputBlock[]; usage: Usage }
   | { kind: 'toolStarted'; call: string; title: string }
+  /** While it is held for the user, a call has had no effect, so it can be repeated after a crash. */
+  | { kind: 'toolHeld'; call: string; held: boolean }
+  /** The cost of a request outside the conversation, such as a web search. */
+  | { kind: 'charged'; usage: Usage }
   /** The result and its edits share a line, so a crash cannot keep one without the other. */
   | { kind: 'toolEnded'; call: string; result: ToolResult; staged?: LayerDelta }
   | { kind: 'remoteLinked'; task: string; context?: string }

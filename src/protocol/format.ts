@@ -33,3 +33,10 @@ export function headline(value: string, length = 80): string {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Keeps the start and the end of a text that is too long, and says how much was cut. */
+export function clip(value: string, length: number): string {
+  if (value.length <= length) return value;
+  const half = Math.floor(length / 2);
+  return `${value.slice(0, half)}\n[${value.length - 2 * half} characters cut]\n${value.slice(-half)}`.toWellFormed();
+}

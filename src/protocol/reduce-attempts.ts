@@ -112,6 +112,11 @@ function extendTranscript(state: RunState, transcript: Transcript, event: RunEve
     case 'toolStarted':
       calls.set(event.call, { title: event.title, startedAt: at });
       break;
+    case 'toolHeld': {
+      const call = calls.get(event.call);
+      if (call) calls.set(event.call, { ...call, held: event.held });
+      break;
+    }
     case 'toolOutput': {
       const call = calls.get(event.call);
       if (call)

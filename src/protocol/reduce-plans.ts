@@ -28,6 +28,9 @@ export function applyPlanEvent(state: RunState, event: RunEvent): void {
       });
       break;
     }
+    case 'resultsDelivered':
+      for (const id of event.subTasks) Object.assign(state.subTasks.get(id) ?? {}, { delivered: true });
+      break;
     default: {
       const subTask = event.subTask === undefined ? undefined : state.subTasks.get(event.subTask);
       if (subTask) applySubTaskEvent(state, subTask, event);
@@ -73,6 +76,7 @@ function applySubTaskEvent(state: RunState, subTask: SubTask, event: RunEvent): 
       break;
     case 'subTaskEnded':
       update({ status: event.status, cause: event.cause, report: event.report, queued: undefined, endedAt: event.at });
+      update({ skippedBy: event.skippedBy, delivered: false, reopened: undefined });
       break;
     case 'evaluated':
       update({

@@ -1,6 +1,15 @@
 import type { ChecksState } from './checks';
 import type { InputBlock, ReplyBlock, StopReason, ToolSpec } from './conversation';
-import type { ModelChoice, PauseReason, RunOutcome, RunSettings, Severity, SubTaskOutcome, ToolResult } from './events';
+import type {
+  ModelChoice,
+  PauseReason,
+  RunOutcome,
+  RunSettings,
+  Severity,
+  SkippedBy,
+  SubTaskOutcome,
+  ToolResult,
+} from './events';
 import type { Evidence, Verdict } from './evidence';
 import type { UserInput } from './input';
 import type { Report, SubTaskSpec } from './plan';
@@ -36,6 +45,9 @@ export interface SubTask extends SubTaskSpec {
   routed?: { choice: number | null; reason: string };
   cause?: string;
   report?: Report;
+  skippedBy?: SkippedBy;
+  /** Whoever planned it knows how it ended. */
+  delivered?: boolean;
   verdicts: Verdict[];
 }
 
@@ -75,6 +87,8 @@ export interface Call {
   title: string;
   startedAt: number;
   endedAt?: number;
+  /** It waits for the user. */
+  held?: boolean;
   /** The end of the live output, while it runs. */
   output?: string;
   result?: ToolResult;

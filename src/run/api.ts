@@ -42,6 +42,8 @@ export interface Run {
   readonly folder: string;
   readonly review: Review;
   subscribe(listener: (event: RunEvent) => void): () => void;
+  /** Every stored event. */
+  events(): RunEvent[];
   /** Catches up on what another window or terminal wrote. */
   refresh(): Promise<void>;
   /** Resolves once the run has ended or paused. */

@@ -1,5 +1,7 @@
 import type * as z from 'zod';
+import type { Effect } from '../agent/toolbox';
 import type { Origin, ToolResult } from '../protocol/events';
+import type { Usage } from '../protocol/usage';
 import type { Layer } from '../staging/view';
 
 /** A call that needs the user's approval, unless rules cover it. */
@@ -41,6 +43,8 @@ export interface ToolContext {
   approve(permission: Permission): Promise<void>;
   /** Live output, for the screen. */
   output(text: string): void;
+  /** Bills the attempt for a model request that the tool made. */
+  charge(usage: Usage): void;
 }
 
 export interface Tool<Input = unknown> {
@@ -49,11 +53,9 @@ export interface Tool<Input = unknown> {
   input: z.ZodType<Input>;
   /** Offered to the model in place of the schema of `input`. */
   inputSchema?: Record<string, unknown>;
-  /**
-   * `read` calls run side by side, and `stage` calls change the layer, in order; both are safe to repeat after a crash.
-   * `execute` calls run in order and `external` ones side by side; both wait for a valid plan and are never repeated.
-   */
-  effect: 'read' | 'stage' | 'execute' | 'external';
+  effect: Effect;
+  /** It starts a program although it only reads. Tools that execute or reach outside always need trust. */
+  needsTrust?: boolean;
   /** A few words for the screen: `Edit src/a.ts`. */
   title(input: Input): string;
   /** The message of whatever it throws goes to the model, so it should say how to recover. */
