@@ -1,0 +1,68 @@
+import { realpathSync } from 'node:fs';
+import { basename, isAbsolute, join, relative, sep } from 'node:path';
+
+export interface Root {
+  /** Unique in the workspace, and without a slash. */
+  name: string;
+  /** Absolute, with links resolved. */
+  path: string;
+}
+
+/** The host's documents with unsaved changes. Paths are workspace paths; bytes are what saving would write. */
+export interface UnsavedBuffers {
+  paths(): string[];
+  read(path: string): Promise<Uint8Array | undefined>;
+  /** Changes a document and leaves it unsaved. It throws if the document no longer holds `expected`. */
+  edit(path: string, expected: Uint8Array, bytes: Uint8Array): Promise<void>;
+}
+
+/**
+ * A workspace path is relative and has forward slashes. With several roots, it starts with a root's name.
+ * The empty path is the workspace itself.
+ */
+export interface Workspace {
+  readonly roots: readonly Root[];
+  readonly buffers?: UnsavedBuffers;
+}
+
+export function folderWorkspace(...folders: string[]): Workspace {
+  const roots: Root[] = [];
+  for (const path of new Set(folders.map((folder) => realpathSync.native(folder)))) {
+    const stem = basename(path) || 'root';
+    let name = stem;
+    for (let n = 2; roots.some((root) => root.name === name); n++) name = `${stem}-${n}`;
+    roots.push({ name, path });
+  }
+  return { roots };
+}
+
+/** The root that holds a workspace path, and the rest of the path. */
+export function locate({ roots }: Workspace, path: string): { root: Root; inner: string } {
+  if (roots.length === 1 && roots[0]) return { root: roots[0], inner: path };
+  const [name, ...rest] = path.split('/');
+  const root = roots.find((candidate) => candidate.name === name);
+  if (root) return { root, inner: rest.join('/') };
+  if (!roots.length) throw new Error('No folder is open. Open a folder and try again.');
+  const names = roots.map((candidate) => `${candidate.name}/`).join(', ');
+  throw new Error(`"${path}" is in none of the workspace's folders. Start the path with one of: ${names}`);
+}
+
+export function absolutePath(workspace: Workspace, path: string): string {
+  const { root, inner } = locate(workspace, path);
+  return join(root.path, inner);
+}
+
+/** The workspace path of an absolute one, if it is inside. It follows no links; `View.resolve` does. */
+export function workspacePath({ roots }: Workspace, absolute: string): string | undefined {
+  // The innermost root wins, so that a file has one name even where roots nest.
+  for (const root of roots.toSorted((a, b) => b.path.length - a.path.length)) {
+    const inner = relative(root.path, absolute);
+    const parts = inner ? inner.split(sep) : [];
+    if (parts[0] !== '..' && !isAbsolute(inner)) return (roots.length > 1 ? [root.name, ...parts] : parts).join('/');
+  }
+  return undefined;
+}
+
+/** The folders above a workspace path, outermost first. */
+export const foldersAbove = (path: string): string[] =>
+  [...path.matchAll(/\//g)].map((slash) => path.slice(0, slash.index));
