@@ -1,0 +1,97 @@
+import type { RunEvent } from '../../protocol/events';
+import type { RunState, Transcript } from '../../protocol/state';
+import { pack, type FeedMessage } from '../../protocol/webview';
+import type { Run } from '../../run/api';
+
+const BATCH_MS = 50;
+
+export interface Feed {
+  /** Sends the transcripts that the webview lacks, and from then on keeps only these up to date. */
+  watch(attempts: string[]): void;
+  /** Sends what is waiting, so that a message that follows finds the state current. */
+  flush(): void;
+  dispose(): void;
+}
+
+/** Sends a snapshot of a run, with the transcripts of `shown`, and then its events in batches. */
+export function openFeed(
+  run: Pick<Run, 'state' | 'subscribe'>,
+  shown: string[],
+  post: (message: FeedMessage) => void,
+): Feed {
+  let watched = new Set(shown);
+  let batch: RunEvent[] = [];
+  /** Where each attempt's latest event stands in the batch. */
+  const latest = new Map<string | undefined, number>();
+  let timer: NodeJS.Timeout | undefined;
+
+  function flush(): void {
+    clearTimeout(timer);
+    timer = undefined;
+    if (batch.length) post({ type: 'events', events: batch });
+    batch = [];
+    latest.clear();
+  }
+
+  post({ type: 'snapshot', state: pack({ ...run.state, transcripts: transcriptsOf(run.state, shown) }) });
+  const unsubscribe = run.subscribe((full) => {
+    const event = full.attempt === undefined || watched.has(full.attempt) ? full : withoutContent(full);
+    if (!event) return;
+    const position = latest.get(event.attempt) ?? -1;
+    const joined = join(batch[position], event);
+    if (joined) batch[position] = joined;
+    else latest.set(event.attempt, batch.push(event) - 1);
+    // What concerns the whole run, such as a pause, must stay between the deltas around it.
+    if (event.attempt === undefined) latest.clear();
+    timer ??= setTimeout(flush, BATCH_MS);
+  });
+
+  return {
+    watch(attempts) {
+      flush();
+      const missing = attempts.filter((attempt) => !watched.has(attempt));
+      watched = new Set(attempts);
+      if (missing.length) post({ type: 'transcripts', transcripts: pack(transcriptsOf(run.state, missing)) });
+    },
+    flush,
+    dispose() {
+      unsubscribe();
+      clearTimeout(timer);
+    },
+  };
+}
+
+const transcriptsOf = ({ transcripts }: RunState, attempts: string[]): Map<string, Transcript> =>
+  new Map(
+    attempts.flatMap((attempt) => {
+      const transcript = transcripts.get(attempt);
+      return transcript ? [[attempt, transcript] as const] : [];
+    }),
+  );
+
+/** An event of an attempt that is not on screen, cut down to what its status, usage and edits need. */
+function withoutContent(event: RunEvent): RunEvent | undefined {
+  switch (event.kind) {
+    case 'toolOutput':
+      return undefined;
+    case 'streamed':
+      return { ...event, text: '' };
+    case 'prompted':
+    case 'replied':
+    case 'compacted':
+      return { ...event, blocks: [] };
+    case 'toolEnded':
+      return { ...event, result: { content: '' } };
+    default:
+      return event;
+  }
+}
+
+/** One event with the effect of both, if there is one. */
+function join(first: RunEvent | undefined, second: RunEvent): RunEvent | undefined {
+  if (first?.kind === 'streamed' && second.kind === 'streamed' && first.part === second.part && first.part !== 'tool')
+    return { ...second, text: first.text + second.text };
+  if (first?.kind === 'toolOutput' && second.kind === 'toolOutput' && first.call === second.call)
+    return { ...second, text: first.text + second.text };
+  return first?.kind === 'acting' && second.kind === 'acting' ? second : undefined;
+}

@@ -1,0 +1,58 @@
+/** What every webview and the extension say to each other. Each view adds messages of its own. */
+import type { RunEvent } from './events';
+import type { RunState, Transcript } from './state';
+
+export interface Typed {
+  type: string;
+}
+
+/** JSON that keeps Maps and Sets. The tag is new each time, so no text from a model can pose as one. */
+export interface Packed<Value> {
+  tag: string;
+  json: string;
+  /** Never set: it carries the type. */
+  value?: Value;
+}
+
+export function pack<Value>(value: Value): Packed<Value> {
+  const tag = crypto.randomUUID();
+  const json = JSON.stringify(value, (_key, item: unknown) => {
+    if (item instanceof Map) return [tag, 'map', [...item]];
+    return item instanceof Set ? [tag, 'set', [...item]] : item;
+  });
+  return { tag, json };
+}
+
+export function unpack<Value>({ tag, json }: Packed<Value>): Value {
+  return JSON.parse(json, (_key, item: unknown) => {
+    if (!Array.isArray(item) || item[0] !== tag) return item;
+    return item[1] === 'map' ? new Map(item[2]) : new Set(item[2]);
+  });
+}
+
+export type FeedMessage =
+  /** Replaces the run that is shown. Without a state, there is none. */
+  | { type: 'snapshot'; state?: Packed<RunState> }
+  | { type: 'events'; events: RunEvent[] }
+  | { type: 'transcripts'; transcripts: Packed<Map<string, Transcript>> };
+
+/** The outcome of a message that came with a ticket. */
+export type Reply = { type: 'reply'; ticket: number } & ({ result: unknown } | { error: string });
+
+export type SharedMessage =
+  | { type: 'ready' }
+  /** Names every attempt whose transcript is on screen. */
+  | { type: 'watch'; run: string; attempts: string[] }
+  | { type: 'openFile'; path: string; line?: number }
+  | { type: 'showCommandOutput'; log: string }
+  | { type: 'copy'; text: string };
+
+/** How a webview's message travels. With a ticket, the sender waits for a `Reply` and shows any error itself. */
+export interface Envelope<Message extends Typed> {
+  message: Message;
+  ticket?: number;
+}
+
+export type Handlers<Message extends Typed> = {
+  [Type in Message['type']]: (message: Extract<Message, { type: Type }>) => unknown;
+};

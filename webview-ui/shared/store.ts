@@ -1,0 +1,80 @@
+/** The webview's copy of a run, kept current by the same reducer as the engine's. */
+import { useEffect, useSyncExternalStore } from 'react';
+import { applyEvent } from '../../src/protocol/reducer';
+import type { RunState } from '../../src/protocol/state';
+import { unpack, type FeedMessage } from '../../src/protocol/webview';
+import { openChannel, sendShared } from './channel';
+
+interface View {
+  /** Whether the first snapshot has arrived. */
+  loaded: boolean;
+  /** Changes in place, so it is no use as a dependency of a memo. The `View` around it is new after each change. */
+  run?: RunState;
+}
+
+let view: View = { loaded: false };
+const listeners = new Set<() => void>();
+const watchers = new Set<readonly string[]>();
+const watched = () => new Set([...watchers].flat());
+
+function publish(run: RunState | undefined): void {
+  view = { loaded: true, run };
+  listeners.forEach((listener) => listener());
+}
+
+const feed = openChannel<never, FeedMessage>();
+feed.on('snapshot', ({ state }) => publish(state && unpack(state)));
+feed.on('events', ({ events }) => {
+  const { run } = view;
+  if (!run) return;
+  for (const event of events) {
+    applyEvent(run, event);
+    // Its events come without their content until a view asks for it.
+    if (event.kind === 'attemptStarted' && event.attempt) run.transcripts.delete(event.attempt);
+  }
+  publish(run);
+});
+feed.on('transcripts', ({ transcripts }) => {
+  const wanted = watched();
+  for (const [attempt, transcript] of unpack(transcripts))
+    if (wanted.has(attempt)) view.run?.transcripts.set(attempt, transcript);
+  publish(view.run);
+});
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+/** The run that is shown. The component renders again after each batch of events. */
+export const useRun = (): View => useSyncExternalStore(subscribe, () => view);
+
+let announcing = false;
+
+/** Waits for the render's other effects, so that a transcript that only changes hands is not fetched again. */
+function announceWatched(): void {
+  if (announcing) return;
+  announcing = true;
+  queueMicrotask(() => {
+    announcing = false;
+    const { run } = view;
+    if (!run) return;
+    const wanted = watched();
+    for (const attempt of run.transcripts.keys()) if (!wanted.has(attempt)) run.transcripts.delete(attempt);
+    sendShared({ type: 'watch', run: run.id, attempts: [...wanted] });
+  });
+}
+
+/** Keeps these attempts' transcripts in `run.transcripts` while the component is mounted. */
+export function useTranscripts(run: RunState, attempts: readonly string[]): void {
+  const key = JSON.stringify(attempts);
+  useEffect(() => {
+    const watcher: string[] = JSON.parse(key);
+    watchers.add(watcher);
+    announceWatched();
+    return () => {
+      watchers.delete(watcher);
+      announceWatched();
+    };
+  }, [run, key]);
+}

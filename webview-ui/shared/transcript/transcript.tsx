@@ -1,0 +1,137 @@
+import { useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
+import { Virtuoso, type VirtuosoHandle } from 'react-virtuoso';
+import type { ToolUseBlock } from '../../../src/protocol/conversation';
+import type { Attempt, RunState } from '../../../src/protocol/state';
+import { Button, classes, Placeholder } from '../controls';
+import { useTranscripts } from '../store';
+import { FoldMemory } from './fold';
+import { useFollow } from './follow';
+import { RowView } from './row-view';
+import { rowsOf, type Row } from './rows';
+import './transcript.css';
+
+/** A moment to scroll to: a tool call or, failing that, the first row of `attempt` from `at` on. */
+export interface Moment {
+  attempt?: string;
+  call?: string;
+  at?: number;
+}
+
+interface Props {
+  run: RunState;
+  /** Shown one after another. Give the component a `key`, so that it starts afresh for another conversation. */
+  attempts: string[];
+  label: string;
+  /** These scroll with the rows. */
+  header?: ReactNode;
+  footer?: ReactNode;
+  before?(attempt: Attempt): ReactNode;
+  after?(attempt: Attempt): ReactNode;
+  /** Draws a call in place of its card, unless it returns undefined. */
+  renderCall?(block: ToolUseBlock, attempt: string): ReactNode;
+  /** Each new object scrolls once. */
+  reveal?: Moment;
+}
+
+function allRows({ run, attempts, header, footer, before, after }: Props): Row[] {
+  const custom = (key: string, node: ReactNode, attempt = '', at = 0): Row[] =>
+    node ? [{ kind: 'custom', key, attempt, at, node }] : [];
+  const body = attempts.flatMap((id) => {
+    const attempt = run.attempts.get(id);
+    const transcript = run.transcripts.get(id);
+    if (!attempt || !transcript) return [];
+    return custom(`${id}:before`, before?.(attempt), id, attempt.startedAt).concat(
+      rowsOf(id, transcript),
+      custom(`${id}:after`, after?.(attempt), id, Infinity),
+    );
+  });
+  return custom('header', header).concat(body, custom('footer', footer));
+}
+
+function indexOf(rows: Row[], { attempt, call, at = 0 }: Moment): number {
+  const within = (row: Row) => attempt === undefined || row.attempt === attempt;
+  const found = rows.findIndex((row) => row.kind === 'call' && row.block.id === call && within(row));
+  if (found >= 0 || attempt === undefined) return found;
+  const later = rows.findIndex((row) => within(row) && row.at >= at);
+  return later >= 0 ? later : rows.findLastIndex(within);
+}
+
+/** A conversation as a virtual list, which follows the stream unless the user has scrolled up. */
+export function Transcript(props: Props) {
+  const { run, attempts } = props;
+  useTranscripts(run, attempts);
+  // The list takes its first position once, so it waits for its rows. Later attempts join it as they load.
+  const [started, setStarted] = useState(false);
+  if (!started && attempts.every((attempt) => run.transcripts.has(attempt))) setStarted(true);
+  return started ? <List {...props} /> : <Placeholder icon="loading" title="Loading the transcript" />;
+}
+
+function List(props: Props) {
+  const { run, label, reveal } = props;
+  const rows = allRows(props);
+  const target = useRevealed(rows, reveal);
+  const [first] = useState(target);
+  const { scrollerRef, following, follow, keepUp } = useFollow(first < 0);
+  const [atEnd, setAtEnd] = useState(true);
+  const list = useRef<VirtuosoHandle>(null);
+  const folds = useMemo(() => ({ open: new Map<string, boolean>(), onToggle: () => follow(false) }), [follow]);
+
+  useEffect(() => {
+    if (target < 0) return;
+    follow(false);
+    list.current?.scrollToIndex({ index: target, align: 'start' });
+  }, [reveal, target, follow]);
+
+  function drawRow(index: number, row: Row) {
+    const live = run.status === 'running' && run.attempts.get(row.attempt)?.status === 'running';
+    const call = row.kind === 'call' ? run.transcripts.get(row.attempt)?.calls.get(row.block.id) : undefined;
+    const own = row.kind === 'call' ? props.renderCall?.(row.block, row.attempt) : undefined;
+    const revealed = index === target && (reveal?.call ?? reveal?.at) !== undefined;
+    return (
+      <div className={classes('transcript-row', `row-${row.kind}`, revealed && 'revealed')}>
+        {own === undefined ? <RowView row={row} call={call} live={live} revealed={revealed} /> : own}
+      </div>
+    );
+  }
+
+  function jumpToEnd() {
+    follow(true);
+    list.current?.scrollToIndex({ index: 'LAST', align: 'end' });
+  }
+
+  return (
+    <div className="transcript">
+      <FoldMemory value={folds}>
+        <Virtuoso
+          ref={list}
+          role="region"
+          aria-label={label}
+          data={rows}
+          computeItemKey={(_index, row) => row.key}
+          itemContent={drawRow}
+          defaultItemHeight={40}
+          increaseViewportBy={300}
+          initialTopMostItemIndex={first < 0 ? { index: 'LAST', align: 'end' } : first}
+          scrollerRef={scrollerRef}
+          totalListHeightChanged={() => requestAnimationFrame(keepUp)}
+          atBottomStateChange={setAtEnd}
+        />
+      </FoldMemory>
+      {!following && !atEnd && (
+        <Button className="jump" icon="arrow-down" onClick={jumpToEnd}>
+          Latest
+        </Button>
+      )}
+    </div>
+  );
+}
+
+/** The index of the row that a moment names, or -1. It is settled once found, though rows are added later. */
+function useRevealed(rows: Row[], moment: Moment | undefined): number {
+  const [found, setFound] = useState<{ moment: Moment; index: number }>();
+  if (!moment) return -1;
+  if (found?.moment === moment) return found.index;
+  const index = indexOf(rows, moment);
+  if (index >= 0) setFound({ moment, index });
+  return index;
+}
