@@ -93,7 +93,8 @@ export function createAccess(policy: Policy, layer: Layer): (tool: string, call:
           );
         // What cannot be read might hide a denied command, so only the user can pass it.
         const mayHideDenied = permission.opaque && patternsFor(deny, permission.tool).length > 0;
-        if (permission.askAgain || mayHideDenied || !policy.approved(permission)) await policy.ask(permission, call);
+        const wanted = { ...permission, tool: permission.approvedAs ?? permission.tool };
+        if (permission.askAgain || mayHideDenied || !policy.approved(wanted)) await policy.ask(wanted, call);
       },
     };
   };

@@ -74,10 +74,11 @@ export function covers(rules: readonly string[], { tool, parts, opaque }: Permis
 }
 
 /** The first rule that refuses the call. */
-export function refusing(rules: readonly string[], { tool, parts, subject }: Permission): string | undefined {
+export function refusing(rules: readonly string[], permission: Permission): string | undefined {
+  const { tool, approvedAs = tool, subject, parts, hidden = [] } = permission;
   const refuses = (pattern?: string) =>
-    pattern === undefined || [subject, ...parts].some((part) => fits(tool, pattern, part));
-  return rules.find((rule) => patternsFor([rule], tool).some(refuses));
+    pattern === undefined || [subject, ...parts, ...hidden].some((part) => fits(tool, pattern, part));
+  return rules.find((rule) => [tool, approvedAs].some((name) => patternsFor([rule], name).some(refuses)));
 }
 
 /** The rules that would cover this call and its like. */

@@ -15,6 +15,10 @@ export interface Permission {
    * any text. Any part that a deny rule matches refuses the call.
    */
   parts: string[];
+  /** Other spellings that only deny rules are matched against: `rm x` for `sudo /bin/rm x`. */
+  hidden?: string[];
+  /** The name under which it is approved, where a rule for `tool` must not be enough: `Network`. */
+  approvedAs?: string;
   /** The call does more than its parts say, or could not be parsed, so no pattern covers it. */
   opaque?: boolean;
   /** Patterns to offer for "This run" and "Always". The default is the parts themselves. */
