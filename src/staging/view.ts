@@ -23,7 +23,7 @@ export interface View {
   read(path: string): Promise<FileContent | undefined>;
   /** Every path whose content may differ from the disk's. Null is a deletion. */
   overlay(): Promise<ReadonlyMap<string, FileContent | null>>;
-  /** The changes over the workspace, as a patch that `git apply` accepts. */
+  /** The changes over the workspace, as a git patch to read: text is decoded, and binary files are only named. */
   patch(include?: (path: string) => boolean): Promise<string>;
   /** Names the staged content. Views with the same changes have the same fingerprint. */
   fingerprint(): string;
@@ -37,6 +37,6 @@ export interface Layer extends View {
   move(from: string, to: string): Promise<void>;
   /** What this attempt changed, over the proposal that it branched from. */
   changes(): ChangeSummary[];
-  /** What was pinned or changed since the last call, with its blobs stored, for the journal. */
+  /** What was pinned or changed since the last call, with its blobs stored. Emit it at once. */
   takeDelta(): LayerDelta | undefined;
 }

@@ -23,6 +23,8 @@ export interface UnsavedBuffers {
 export interface Workspace {
   readonly roots: readonly Root[];
   readonly buffers?: UnsavedBuffers;
+  /** The editor's `files.encoding` for a workspace path. */
+  encoding?(path: string): string | undefined;
 }
 
 export function folderWorkspace(...folders: string[]): Workspace {

@@ -1,0 +1,47 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Version } from '../protocol/review-files';
+import type { FileContent, FileMode } from './view';
+
+/** File contents by their hash. It is synchronous so that a merge can read and revise the proposal in one step. */
+export interface Blobs {
+  put(content: FileContent | undefined): Version;
+  get(version: string): FileContent;
+  get(version: Version): FileContent | undefined;
+}
+
+const hashOf = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex').slice(0, 32);
+
+export const versionOf = (content: FileContent | undefined): Version =>
+  content ? `${content.mode}:${hashOf(content.bytes)}` : null;
+
+export const modeOf = (version: string): FileMode =>
+  version.startsWith('link') ? 'link' : version.startsWith('executable') ? 'executable' : 'file';
+
+export function openBlobs(runFolder: string): Blobs {
+  const folder = join(runFolder, 'blobs');
+  const fileOf = (version: string): string => join(folder, version.slice(version.indexOf(':') + 1));
+
+  function get(version: string): FileContent;
+  function get(version: Version): FileContent | undefined;
+  function get(version: Version): FileContent | undefined {
+    if (version === null) return undefined;
+    const file = fileOf(version);
+    const content = existsSync(file) ? { bytes: readFileSync(file), mode: modeOf(version) } : undefined;
+    if (versionOf(content) === version) return content;
+    throw new Error(`The stored copy ${file} is missing or damaged, so its change cannot be used. Run the task again.`);
+  }
+
+  function put(content: FileContent | undefined): Version {
+    const version = versionOf(content);
+    if (!content || version === null || existsSync(fileOf(version))) return version;
+    const draft = join(folder, `${process.pid}.tmp`);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeFileSync(draft, content.bytes, { mode: 0o600 });
+    renameSync(draft, fileOf(version));
+    return version;
+  }
+
+  return { get, put };
+}
