@@ -18,7 +18,11 @@ export async function excerptOf(file: Uint8Array, lines: string[], limit: number
 }
 
 /** Tells an agent how its changes collide with the proposal's, and how to repair that. */
-export async function describeClashes(blobs: Blobs, review: ReviewState, clashes: Integration['clashes']): Promise<string> {
+export async function describeClashes(
+  blobs: Blobs,
+  review: ReviewState,
+  clashes: Integration['clashes'],
+): Promise<string> {
   let text =
     'Your changes conflict with work that was merged while you ran. Your files now hold that work plus all of yours ' +
     'that fitted; in the places below they hold only theirs. Read each file, edit it so that it serves both ' +
@@ -46,6 +50,7 @@ async function describeClash(blobs: Blobs, clash: Integration['clashes'][number]
     line += (Array.isArray(region) ? region : region.current).length;
   }
   if (text) return text;
-  const note = from === undefined ? '' : `\nYou moved it from ${from}, but they moved or deleted that, or took this path.`;
+  const note =
+    from === undefined ? '' : `\nYou moved it from ${from}, but they moved or deleted that, or took this path.`;
   return note + (await side('theirs', current)) + (await side('yours', after));
 }

@@ -1,5 +1,12 @@
 import { createHash } from 'node:crypto';
-import { changesOf, offeredOf, type Change, type Decision, type StagedFile, type Version } from '../protocol/review-files';
+import {
+  changesOf,
+  offeredOf,
+  type Change,
+  type Decision,
+  type StagedFile,
+  type Version,
+} from '../protocol/review-files';
 import { modeOf, type Blobs } from './blobs';
 import { diffLines, joinLines, linesOf, withEdits, type LineEdit } from './lines';
 
@@ -17,7 +24,8 @@ export interface FileDiff extends Change {
   next: string[];
 }
 
-const keyOf = (...parts: unknown[]): string => createHash('sha1').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
+const keyOf = (...parts: unknown[]): string =>
+  createHash('sha1').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
 
 /** What there is to review, rejected hunks included. */
 export const offeredChanges = (files: ReadonlyMap<string, StagedFile>): Change[] =>
@@ -31,7 +39,8 @@ export function diffOf(blobs: Blobs, change: Change): FileDiff {
   if (change.from !== undefined) diff.hunks.push({ ...top, kind: 'rename', key: keyOf('rename', change.from) });
   if (!old || !next) {
     const all = { ...top, end: diff.old.length, newEnd: diff.next.length };
-    if (change.before !== change.after) diff.hunks.push({ ...all, kind: 'whole', key: keyOf(change.before, change.after) });
+    if (change.before !== change.after)
+      diff.hunks.push({ ...all, kind: 'whole', key: keyOf(change.before, change.after) });
     return diff;
   }
   if (before?.mode !== after?.mode) diff.hunks.push({ ...top, kind: 'mode', key: keyOf('mode', after?.mode) });
@@ -69,7 +78,11 @@ export function filesOf({ path, from, before, after }: Change): [string, StagedF
 }
 
 /** The proposal's files for an offered change, under these decisions. */
-export function decidedFiles(blobs: Blobs, diff: FileDiff, decisions: Record<string, Decision>): [string, StagedFile][] {
+export function decidedFiles(
+  blobs: Blobs,
+  diff: FileDiff,
+  decisions: Record<string, Decision>,
+): [string, StagedFile][] {
   const kept = new Map(filesOf(compose(blobs, diff, ({ key }) => decisions[key] !== 'rejected')));
   return filesOf(diff).map(([path, file]) => {
     const head: Version = kept.get(path)?.head ?? (kept.has(path) ? null : file.base);

@@ -32,7 +32,9 @@ export async function integrate(
 ): Promise<Integration> {
   const { changes, moved } = followRenames(review, unmergedChanges(layer));
   const found = new Map<string, StagedFile>();
-  for (const path of changes.flatMap((change) => (change.from === undefined ? [change.path] : [change.from, change.path])))
+  for (const path of changes.flatMap((change) =>
+    change.from === undefined ? [change.path] : [change.from, change.path],
+  ))
     found.set(path, await currentFile(workspace, blobs, review, path, layer.files.get(path)));
 
   const next = new Map<string, StagedFile>();
@@ -51,7 +53,8 @@ export async function integrate(
       const from = at === path && head !== file.head ? change.from : undefined;
       const unrepaired = at === path && !merged.clean ? clash : undefined;
       rebased.set(at, { base: file.base, start: file.head, head, from, unrepaired });
-      if (head !== file.head) next.set(at, { ...file, head, from: originOf(from, (old) => found.get(old)) ?? file.from });
+      if (head !== file.head)
+        next.set(at, { ...file, head, from: originOf(from, (old) => found.get(old)) ?? file.from });
     }
   }
   return { files: settle(review, next), clashes, moved, rebased: [...rebased] };
@@ -68,7 +71,8 @@ function unmergedChanges({ files }: LayerState): Change[] {
 function followRenames(review: ReviewState, changes: Change[]): { changes: Change[]; moved: [string, string][] } {
   const moved: [string, string][] = [];
   const followed = changes.map((change) => {
-    if (change.from !== undefined || change.before === null || review.files.get(change.path)?.head !== null) return change;
+    if (change.from !== undefined || change.before === null || review.files.get(change.path)?.head !== null)
+      return change;
     const path = [...review.files].find(([, file]) => file.from === change.path && file.head !== null)?.[0];
     if (path === undefined) return change;
     moved.push([change.path, path]);

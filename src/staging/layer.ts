@@ -1,5 +1,12 @@
 import type { ChangeSummary } from '../protocol/evidence';
-import { fileAt, filesAt, type LayerDelta, type LayerFile, type LayerState, type ReviewState } from '../protocol/review';
+import {
+  fileAt,
+  filesAt,
+  type LayerDelta,
+  type LayerFile,
+  type LayerState,
+  type ReviewState,
+} from '../protocol/review';
 import { changesOf, summaryOf, withFile, type Change, type StagedFile, type Version } from '../protocol/review-files';
 import { modeOf, type Blobs } from './blobs';
 import { checkSize, readWorkspace, statOnDisk } from './disk';
@@ -12,8 +19,10 @@ export const ownChanges = (files: ReadonlyMap<string, LayerFile>): Change[] =>
   changesOf(files, (file) => [file.start, file.head]);
 
 /** Where a file that a layer moved from `from` lies in the workspace, if the proposal had moved it already. */
-export const originOf = (from: string | undefined, staged: (path: string) => StagedFile | undefined): string | undefined =>
-  from === undefined ? undefined : (staged(from)?.from ?? from);
+export const originOf = (
+  from: string | undefined,
+  staged: (path: string) => StagedFile | undefined,
+): string | undefined => (from === undefined ? undefined : (staged(from)?.from ?? from));
 
 export class AttemptLayer extends StagedView implements Layer {
   private revision = 0;
@@ -120,7 +129,8 @@ export class AttemptLayer extends StagedView implements Layer {
     if ((await this.stat(path))?.mode === 'folder') throw new Error(`${path} is a folder. Name a file in it.`);
     for (const folder of foldersAbove(path)) {
       const version = this.versionAt(folder);
-      const isFile = version === undefined ? statOnDisk(this.workspace, folder)?.isDirectory() === false : version !== null;
+      const isFile =
+        version === undefined ? statOnDisk(this.workspace, folder)?.isDirectory() === false : version !== null;
       if (isFile) throw new Error(`${folder} is not a folder, so it cannot hold ${path}. Choose another path.`);
     }
   }

@@ -50,7 +50,8 @@ export function diffLines(old: string[], next: string[]): LineEdit[] {
   const isSmall = whole.end - whole.start + whole.newEnd - whole.newStart <= SMALL_DIFF_LINES;
   let { start, newStart } = whole;
   for (const [end, newEnd] of [...(isSmall ? [] : anchors(old, next, whole)), [whole.end, whole.newEnd] as const]) {
-    if (start < end || newStart < newEnd) diffStretch(old, next, trim(old, next, { start, end, newStart, newEnd }), edits);
+    if (start < end || newStart < newEnd)
+      diffStretch(old, next, trim(old, next, { start, end, newStart, newEnd }), edits);
     [start, newStart] = [end + 1, newEnd + 1];
   }
   return edits;

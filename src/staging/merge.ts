@@ -29,7 +29,8 @@ export function mergeLines(ancestor: string[], current: string[], incoming: stri
     const both = { current: text('current'), incoming: text('incoming') };
     regions.push(ancestor.slice(at, group.start));
     if (!own('current').length) regions.push(both.incoming);
-    else regions.push(!own('incoming').length || both.current.join('') === both.incoming.join('') ? both.current : both);
+    else
+      regions.push(!own('incoming').length || both.current.join('') === both.incoming.join('') ? both.current : both);
     at = group.end;
   }
   return [...regions, ancestor.slice(at)];
@@ -42,7 +43,12 @@ const collides = (group: { end: number; edits: LineEdit[] }, edit: LineEdit): bo
   edit.start < group.end || (edit.start === group.end && !(isInPlace(edit) && group.edits.every(isInPlace)));
 
 /** Nothing if a side is deleted, a link or binary. */
-export function mergeRegions(blobs: Blobs, ancestor: Version, current: Version, incoming: Version): Region[] | undefined {
+export function mergeRegions(
+  blobs: Blobs,
+  ancestor: Version,
+  current: Version,
+  incoming: Version,
+): Region[] | undefined {
   const [old, ours, theirs] = [ancestor, current, incoming].map((version) =>
     version === null ? undefined : linesOf(blobs.get(version)),
   );

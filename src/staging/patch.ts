@@ -18,7 +18,9 @@ export async function formatPatch(blobs: Blobs, changes: Change[], style: 'exact
     const [before, after] = [blobs.get(sides.before), blobs.get(sides.after)];
     // Git has no way to say that a file became a link.
     if (before && after && (before.mode === 'link') !== (after.mode === 'link'))
-      patch += (await filePatch(from, from, before, undefined, style)) + (await filePatch(path, path, undefined, after, style));
+      patch +=
+        (await filePatch(from, from, before, undefined, style)) +
+        (await filePatch(path, path, undefined, after, style));
     else patch += await filePatch(from, path, before, after, style);
   }
   return patch;
@@ -88,13 +90,17 @@ const marked = (mark: string, lines: string[]): string =>
 
 function quote(name: string): string {
   const escaped = name.replaceAll(/["\\]|[^ -~\u0080-\uffff]/g, (character) =>
-    character === '"' || character === '\\' ? `\\${character}` : `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`,
+    character === '"' || character === '\\'
+      ? `\\${character}`
+      : `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`,
   );
   return escaped === name ? name : `"${escaped}"`;
 }
 
 const gitId = (content: FileContent | undefined): string =>
-  content ? createHash('sha1').update(`blob ${content.bytes.length}\0`).update(content.bytes).digest('hex') : '0'.repeat(40);
+  content
+    ? createHash('sha1').update(`blob ${content.bytes.length}\0`).update(content.bytes).digest('hex')
+    : '0'.repeat(40);
 
 function literal(bytes: Uint8Array): string {
   const packed = deflateSync(bytes);
@@ -104,7 +110,8 @@ function literal(bytes: Uint8Array): string {
     const row = Buffer.concat([packed.subarray(at, at + length)], Math.ceil(length / 4) * 4);
     text += BASE85.charAt(9 + length);
     for (let word = 0; word < row.length; word += 4)
-      for (let power = 4; power >= 0; power--) text += BASE85.charAt(Math.floor(row.readUInt32BE(word) / 85 ** power) % 85);
+      for (let power = 4; power >= 0; power--)
+        text += BASE85.charAt(Math.floor(row.readUInt32BE(word) / 85 ** power) % 85);
     text += '\n';
   }
   return `${text}\n`;

@@ -29,7 +29,9 @@ export class StagedView implements View {
     const link = (at: string): string | null | undefined => {
       const version = this.versionAt(at);
       if (version === undefined) return undefined;
-      return version !== null && modeOf(version) === 'link' ? Buffer.from(this.blobs.get(version).bytes).toString() : null;
+      return version !== null && modeOf(version) === 'link'
+        ? Buffer.from(this.blobs.get(version).bytes).toString()
+        : null;
     };
     const paths = (): string[] => [...this.files()].flatMap(([at, file]) => (file.head === null ? [] : [at]));
     return resolvePath(this.workspace, { link, paths }, path, options?.keepLink);
@@ -52,7 +54,9 @@ export class StagedView implements View {
   private keepsAnything(folder: string): boolean {
     return readdirSync(absolutePath(this.workspace, folder), { withFileTypes: true }).some((entry) => {
       const path = `${folder}/${entry.name}`;
-      return entry.isDirectory() ? !this.stagedBelow(path).length || this.keepsAnything(path) : this.versionAt(path) !== null;
+      return entry.isDirectory()
+        ? !this.stagedBelow(path).length || this.keepsAnything(path)
+        : this.versionAt(path) !== null;
     });
   }
 
@@ -69,7 +73,8 @@ export class StagedView implements View {
     }
     for (const [path, { base }] of this.files()) {
       const version = this.versionAt(path);
-      if (version === undefined || (version === base && version === versionOf(readDisk(this.workspace, path)))) continue;
+      if (version === undefined || (version === base && version === versionOf(readDisk(this.workspace, path))))
+        continue;
       overlay.set(path, this.blobs.get(version) ?? null);
     }
     return overlay;
@@ -90,4 +95,3 @@ export class StagedView implements View {
     return fingerprint;
   }
 }
-

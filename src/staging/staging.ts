@@ -93,7 +93,14 @@ export function createStaging(workspace: Workspace, journal: Journal): Staging {
       reload(origin);
       return describeClashes(blobs, review(), clashes);
     }
-    const conflicts = clashes.map(({ path, from, before, after }) => ({ ...origin, id: randomUUID(), path, from, before, after }));
+    const conflicts = clashes.map(({ path, from, before, after }) => ({
+      ...origin,
+      id: randomUUID(),
+      path,
+      from,
+      before,
+      after,
+    }));
     journal.emit({ ...origin, kind: 'merged', files, conflicts, moved });
     reload(origin);
     return undefined;
@@ -107,7 +114,9 @@ export function createStaging(workspace: Workspace, journal: Journal): Staging {
   }
 
   function patchOf(attempt: string, include: (path: string) => boolean = () => true): Promise<string> {
-    const files = [...(stateOf({ attempt })?.files ?? [])].filter(([path, file]) => file.start !== file.head && include(path));
+    const files = [...(stateOf({ attempt })?.files ?? [])].filter(
+      ([path, file]) => file.start !== file.head && include(path),
+    );
     return formatPatch(blobs, ownChanges(new Map(files)), 'readable');
   }
 

@@ -1,0 +1,91 @@
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { openJournal } from '../../src/run/journal';
+import { createStaging } from '../../src/staging/staging';
+import { folderWorkspace } from '../../src/staging/workspace';
+
+const scratch: string[] = [];
+process.on('exit', () => scratch.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
+
+export const numbered = (count: number, changes: Record<number, string> = {}) =>
+  Array.from({ length: count }, (_, index) => `${changes[index + 1] ?? `line ${index + 1}`}\n`).join('');
+
+/** A real folder and journal, with attempts that the test plays by hand. */
+export function stage(files: Record<string, string | Uint8Array> = {}, buffers?: Map<string, string>) {
+  const folder = mkdtempSync(join(tmpdir(), 'baton-staging-'));
+  scratch.push(folder);
+  const root = join(folder, 'project');
+  mkdirSync(root);
+  const save = (path: string, content: string | Uint8Array) => {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), content);
+  };
+  for (const [path, content] of Object.entries(files)) save(path, content);
+  const workspace = {
+    ...folderWorkspace(root),
+    buffers: buffers && {
+      paths: () => [...buffers.keys()],
+      read: async (path) => (buffers.has(path) ? Buffer.from(buffers.get(path)) : undefined),
+      edit: async (path, _expected, bytes) => void buffers.set(path, Buffer.from(bytes).toString()),
+    },
+  };
+  const disk = (path: string) => readFileSync(join(root, path), 'utf8');
+
+  function reopen() {
+    const journal = openJournal(join(folder, 'run'), 'run');
+    const staging = createStaging(workspace, journal);
+    let calls = 0;
+
+    async function attempt(subTask: string, options?: { from?: string; id?: string }) {
+      const origin = { subTask, attempt: options?.id ?? subTask, agent: 'coder' };
+      const layer = await journal.hold(() => staging.layer(origin, options));
+      const call = <T>(work: () => Promise<T>) =>
+        journal.hold(async () => {
+          const value = await work();
+          const result = { content: '' };
+          journal.emit({ ...origin, kind: 'toolEnded', call: `call-${++calls}`, result, staged: layer.takeDelta() });
+          return value;
+        });
+      return {
+        layer,
+        origin,
+        read: (path: string) => call(() => textIn(layer, path)),
+        write: (path: string, content: string | Uint8Array, mode?) =>
+          call(() => layer.write(path, Buffer.from(content), mode)),
+        remove: (path: string) => call(() => layer.remove(path)),
+        move: (from: string, to: string) => call(() => layer.move(from, to)),
+        merge: (final = true) => journal.hold(() => staging.merge(origin, { final })),
+      };
+    }
+
+    /** One sub-task that writes these files, or deletes those that are null, and merges. */
+    async function propose(subTask: string, changes: Record<string, string | Uint8Array | null>) {
+      const worker = await attempt(subTask);
+      for (const [path, content] of Object.entries(changes))
+        await (content === null ? worker.remove(path) : worker.write(path, content));
+      await worker.merge();
+    }
+
+    const proposed = (path: string) => textIn(staging.proposal, path);
+    return {
+      folder,
+      root,
+      save,
+      disk,
+      journal,
+      state: journal.state.review,
+      staging,
+      attempt,
+      propose,
+      proposed,
+      reopen,
+    };
+  }
+  return reopen();
+}
+
+export async function textIn(view, path: string) {
+  const content = await view.read(path);
+  return content && Buffer.from(content.bytes).toString();
+}
