@@ -32,6 +32,7 @@ export interface Agent {
   /** `plan` drops the tools that change or run things; `dontAsk` refuses what would need approval. */
   permissionMode: 'default' | 'plan' | 'dontAsk';
   skills: Skill[];
+  /** The defined servers that `tools` reaches. */
   mcpServers: string[];
   memory?: { scope: 'user' | 'project' | 'local'; extract: 'end' | 'message' | number };
   background: boolean;
@@ -39,6 +40,8 @@ export interface Agent {
   projectInstructions: boolean;
   /** It gets the user's request word for word. */
   seesRequest: boolean;
+  /** A coordinator gets it only by naming it in its `fleet`. */
+  chatOnly?: boolean;
   version?: string;
   required: boolean;
   /** Plans may name a role; of the available agents that offer it, the heaviest gets the work. */
@@ -77,6 +80,7 @@ export interface Hook {
   source: Source;
 }
 
+/** Values may hold `${NAME}`. Fill them in with `expandVariables` when the server starts, so that no secret is stored. */
 export type McpServer = { name: string; source: Source } & (
   | { command: string; args: string[]; env: Record<string, string>; cwd?: string }
   | { url: string; headers: Record<string, string> }
@@ -98,11 +102,19 @@ export interface Limits {
   retries: number;
 }
 
+/** The offsets of a start and an end in a file's text. */
+export type Span = [number, number];
+
 export interface Problem {
   file: string;
   line: number;
   severity: 'error' | 'warning';
   message: string;
+  /** No run may start. A broken Markdown agent is an error too, but it is only left out. */
+  stopsRun?: boolean;
+  span?: Span;
+  /** Text that mends the problem when it replaces `span`. */
+  fix?: string;
 }
 
 /** Plain data, so that a run can freeze it as JSON. */

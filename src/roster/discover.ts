@@ -1,0 +1,63 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { messageOf } from '../protocol/format';
+import type { Problem } from './definitions';
+import { confine, contains, type Place } from './files';
+
+const MAX_FOLDER_DEPTH = 8;
+const MAX_MARKDOWN_AGENTS = 20_000;
+const MARKDOWN_FOLDERS = { claude: '.claude/agents', copilot: '.github/agents' } as const;
+
+export interface Found {
+  format: 'yaml' | 'mcp' | keyof typeof MARKDOWN_FOLDERS;
+  file: string;
+  place: Place;
+}
+
+export const agentsFileIn = (kind: Place['kind'], folder: string): string =>
+  path.join(folder, kind === 'user' ? '' : '.baton', 'agents.yaml');
+
+/** The definition files of one place, in order of precedence. */
+export function discover(place: Place, problems: Problem[]): Found[] {
+  const exists = (file: string) => place.buffers?.has(file) || existsSync(file);
+  const found = (format: Found['format'], files: string[]) => files.map((file) => ({ format, file, place }));
+
+  const yaml = agentsFileIn(place.kind, place.folder);
+  const own = found('yaml', [yaml, yaml.replace(/yaml$/, 'yml')].filter(exists));
+  if (place.kind === 'user') return own;
+
+  const markdown = (format: keyof typeof MARKDOWN_FOLDERS) =>
+    found(format, markdownIn(place, path.join(place.folder, MARKDOWN_FOLDERS[format]), problems));
+  const mcp = ['.vscode/mcp.json', '.mcp.json'].map((name) => path.join(place.folder, name)).filter(exists);
+  return [...own, ...found('mcp', mcp), ...markdown('claude'), ...markdown('copilot')];
+}
+
+function markdownIn(place: Place, top: string, problems: Problem[]): string[] {
+  const files = new Set([...(place.buffers?.keys() ?? [])].filter((file) => contains(top, file)));
+  const visited = new Set<string>();
+  const visit = (folder: string, depth: number) => {
+    try {
+      const real = confine(place, folder);
+      if (!real || visited.has(real)) return;
+      visited.add(real);
+      if (depth > MAX_FOLDER_DEPTH) throw new Error(`It is more than ${MAX_FOLDER_DEPTH} folders deep.`);
+      for (const entry of readdirSync(real, { withFileTypes: true })) {
+        if (entry.name.startsWith('.')) continue;
+        if (files.size >= MAX_MARKDOWN_AGENTS) throw new Error(`It holds over ${MAX_MARKDOWN_AGENTS} files.`);
+        const file = path.join(folder, entry.name);
+        const target = entry.isSymbolicLink() ? statSync(file, { throwIfNoEntry: false }) : entry;
+        if (target?.isDirectory()) visit(file, depth + 1);
+        else files.add(file);
+      }
+    } catch (error) {
+      problems.push({
+        file: folder,
+        line: 1,
+        severity: 'error',
+        message: `Cannot read this folder. ${messageOf(error)}`,
+      });
+    }
+  };
+  visit(top, 0);
+  return [...files].filter((file) => /\.md$/i.test(file) && !/^readme\.md$/i.test(path.basename(file))).toSorted();
+}

@@ -1,0 +1,160 @@
+/** Reads an agent that was written for Claude Code or Copilot. */
+import path from 'node:path';
+import type { AgentEntry } from './agent';
+import { foreignModel } from './foreign-names';
+import { parseFrontmatter, type Entry } from './frontmatter';
+import { nearest, plain } from './names';
+import { listOf } from './rosters';
+import { agentSchema, type AgentFields } from './schema';
+import { foreignServers, type ServerEntry } from './servers';
+import { Site, type SourceFile } from './source-file';
+import { splitList, splitRule } from './tool-names';
+import { reportIssues } from './validate';
+import { isRecord } from './yaml';
+
+/** Keys that mean the same in `agents.yaml`. */
+export const SHARED_KEYS = [
+  'description',
+  'tools',
+  'disallowedTools',
+  'writes',
+  'model',
+  'effort',
+  'maxTurns',
+  'permissionMode',
+  'skills',
+  'mcpServers',
+  'memory',
+  'background',
+  'initialPrompt',
+];
+const OTHER_KEYS = ['name', 'agents', 'hooks', 'omitClaudeMd', 'disable-model-invocation', 'allowed-tools'];
+const KEYS = [...SHARED_KEYS, ...OTHER_KEYS];
+const KEY_BY_SPELLING = new Map([
+  ...KEYS.map((key) => [plain(key), key] as const),
+  ['allowedtools', 'tools'],
+  ['fleet', 'agents'],
+]);
+/** Keys that limit an agent, so that overlooking one would give it more than was meant. */
+const LIMITING_KEYS = ['tools', 'allowed-tools', 'disallowedTools', 'permissionMode'];
+const STRAY_LIMIT = /(?:^|\s)["']?((?:allowed|disallowed)?[-_]?tools|permission[-_]?mode)["']?[ \t]*[:=]/im;
+const DELEGATION = /^(agent|task|custom-agent|(agent\/)?runSubagent)$/i;
+
+export function readMarkdownAgent(file: SourceFile): { agent: AgentEntry; servers: ServerEntry[] } {
+  const site = new Site(file);
+  const header = parseFrontmatter(file.text, [...KEYS, 'color', 'handoffs', 'target']);
+  const entries = new Map<string, Entry>();
+  file.locate = ([step], key) => {
+    if (step === 'prompt' && header) return header.body;
+    const entry = entries.get(KEY_BY_SPELLING.get(plain(String(step ?? 'name'))) ?? '');
+    return entry ? (key || entry.span[0] >= entry.span[1] ? entry.keySpan : entry.span) : [0, 3];
+  };
+
+  if (!header) site.error('This is not an agent: it does not start with a header between "---" lines.');
+  for (const { span, message } of header?.errors ?? []) file.report('error', span, message);
+  for (const entry of header?.entries ?? []) {
+    const key = KEY_BY_SPELLING.get(plain(entry.key));
+    const slip = key ? undefined : nearest(entry.key, LIMITING_KEYS);
+    if (slip) file.report('error', entry.keySpan, `Unknown key "${entry.key}". Did you mean "${slip}"?`, slip);
+    else if (key && entries.has(key)) file.report('error', entry.keySpan, `"${key}" is given twice. Remove one.`);
+    else if (key) entries.set(key, entry);
+  }
+  for (const entry of header?.entries ?? []) reportStrayLimit(entry, entries, file);
+
+  const given = Object.fromEntries([...entries].map(([key, { value }]) => [key, value]));
+  const { servers, names, serverTools } = serversOf(given.mcpServers, site.at('mcpServers'));
+  const prompt = header ? file.text.slice(...header.body).replaceAll('\r\n', '\n') : '';
+  const parsed = agentSchema.safeParse({ ...translate(given, site), prompt, mcpServers: names }, { reportInput: true });
+  if (!parsed.success) reportIssues(parsed.error.issues, site, ['agents', 'name']);
+
+  const stem = path.basename(file.file).replace(/(\.agent)?\.md$/i, '');
+  const name = typeof given.name === 'string' ? given.name.replaceAll(/[\s,*]+/g, ' ').trim() || stem : stem;
+  const fields = withFleet(parsed.data ?? {}, given.agents);
+  fields.description ??= /[^\s#].{0,200}/.exec(prompt)?.[0] ?? name;
+  const broken = file.errors > 0;
+  return { agent: { name, fields, site, broken, serverTools }, servers: broken ? [] : servers };
+}
+
+/** A wrongly indented `tools:` becomes part of the entry above it, and the agent would get the default roster. */
+function reportStrayLimit(entry: Entry, entries: Map<string, Entry>, file: SourceFile): void {
+  if (plain(entry.key) === 'mcpservers') return;
+  const raw = file.text.slice(...entry.span);
+  const secondLine = raw.indexOf('\n');
+  if (secondLine < 0) return;
+  for (const line of raw.slice(secondLine).split('\n')) {
+    const match = STRAY_LIMIT.exec(line.trim());
+    const key = match?.index === 0 ? KEY_BY_SPELLING.get(plain(match[1] ?? '')) : undefined;
+    if (!key || entries.has(key)) continue;
+    const start = entry.span[0] + raw.indexOf(line.trim(), secondLine);
+    file.report('error', [start, start + line.trim().length], `Write "${key}:" at the start of its line.`);
+  }
+}
+
+function translate(given: Record<string, unknown>, site: Site): Record<string, unknown> {
+  const fields: Record<string, unknown> = Object.fromEntries(
+    SHARED_KEYS.flatMap((key) =>
+      given[key] === undefined || given[key] === null || given[key] === '' ? [] : [[key, given[key]]],
+    ),
+  );
+  if ('tools' in given && fields.tools === undefined) {
+    site.at('tools').warn('"tools" is empty, so this agent gets none. List some, or remove the key.');
+    fields.tools = [];
+  }
+  if ('writes' in given) fields.writes ??= [];
+  if (typeof fields.maxTurns === 'string' && /^\d+$/.test(fields.maxTurns)) fields.maxTurns = Number(fields.maxTurns);
+  if (given.omitClaudeMd === true) fields.projectInstructions = false;
+  if (given['disable-model-invocation'] === true) fields.chatOnly = true;
+  if (given.hooks) site.at('hooks').warn('Baton does not run these hooks. Declare them in agents.yaml.', { key: true });
+
+  if (/^(acceptEdits|bypassPermissions|auto|delegate)$/.test(String(fields.permissionMode))) {
+    // Edits are staged without asking in any case.
+    if (fields.permissionMode !== 'acceptEdits') {
+      site.at('permissionMode').warn('A file cannot approve anything, so this agent asks like any other.');
+    }
+    delete fields.permissionMode;
+  }
+
+  if (fields.model !== undefined) {
+    const written = [fields.model].flat().flatMap((each) => String(each).split('|'));
+    const names = written.map((name) => name.replaceAll(/["']/g, '').trim());
+    const { model, lacking } = foreignModel(names);
+    const instead = model ? `"${model}"` : 'the model of the run';
+    if (lacking) site.at('model').warn(`Baton has no model "${names.join('" or "')}", so this agent uses ${instead}.`);
+    fields.model = model;
+  }
+  return fields;
+}
+
+/** Claude Code names the agents that one may call as `Agent(a, b)`, and Copilot under `agents`. */
+function withFleet(fields: AgentFields, agents: unknown): AgentFields {
+  const rules = listOf(fields.tools).map((rule) => ({ rule, ...splitRule(rule) }));
+  const delegating = rules.filter(({ tool }) => DELEGATION.test(tool));
+  if (fields.tools !== undefined && delegating.length === 0) return fields;
+  const named = delegating.flatMap(({ pattern }) => splitList(pattern ?? ''));
+  const fleet = [
+    ...named,
+    ...[agents]
+      .flat()
+      .filter((name) => typeof name === 'string')
+      .flatMap(splitList),
+  ].filter((name) => name !== '*');
+  if (fleet.length === 0) return fields;
+  const tools = fields.tools && rules.filter((each) => !delegating.includes(each)).map(({ rule }) => rule);
+  return { ...fields, fleet, tools };
+}
+
+/** Servers come as names, as a map of definitions, or as a list of both. */
+function serversOf(given: unknown, site: Site) {
+  const items = [given].flat();
+  const maps = items.filter(isRecord);
+  const servers = maps.flatMap((map) => foreignServers(map, site));
+  const serverTools = new Map<string, string[]>();
+  for (const [name, entry] of maps.flatMap(Object.entries)) {
+    if (isRecord(entry) && Array.isArray(entry.tools)) serverTools.set(name, entry.tools.map(String));
+  }
+  const names = [
+    ...items.filter((item) => typeof item === 'string').flatMap(splitList),
+    ...servers.map(({ name }) => name),
+  ];
+  return { servers, names, serverTools };
+}
