@@ -103,7 +103,7 @@ function lengthOfPrefix(bytes: Buffer, units: number, encoding: Encoding): numbe
 }
 
 /** Line by line, then character by character within the lines that changed. */
-async function editsBetween(before: string, after: string): Promise<TextEdit[]> {
+export async function editsBetween(before: string, after: string): Promise<TextEdit[]> {
   const { diffChars, diffLines } = await import('diff');
   const refine = (whole: TextEdit, diff: typeof diffChars): TextEdit[] => {
     const parts = diff(before.slice(whole.start, whole.end), whole.text, { maxEditLength: MAX_DIFFERENCES });

@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { dirname, join } from 'node:path';
+import PQueue from 'p-queue';
+import { capture, type Output } from '../process';
+
+const processes = new PQueue({ concurrency: availableParallelism() + 1 });
+
+const inRepository = (folder: string): boolean =>
+  existsSync(join(folder, '.git')) || (dirname(folder) !== folder && inRepository(dirname(folder)));
+
+/** Runs ripgrep over what a developer would call the project's files: hidden ones too, but none that are ignored. */
+export function runRipgrep(binary: string, args: string[], cwd: string, signal?: AbortSignal): Promise<Output> {
+  const common = [
+    '--no-config',
+    '--no-messages',
+    '--null',
+    '--path-separator=/',
+    '--hidden',
+    '--glob=!.{git,hg,svn,jj}',
+  ];
+  // Inside a repository this flag would also let ignore files above it apply.
+  if (!inRepository(cwd)) common.push('--no-require-git');
+  const run = async () => {
+    // While others wait, the cores are busy, and threads would only add their start-up.
+    const threads = processes.size ? ['--threads=1'] : [];
+    const output = await capture(binary, [...common, ...threads, ...args], { cwd, signal });
+    if (
+      output.code === 2 &&
+      output.stderr &&
+      !output.stdout.length &&
+      !/^rg: No files were searched/.test(output.stderr)
+    ) {
+      throw new Error(
+        output.stderr.replace(/^rg: /, '').replace(/\n+Consider enabling multiline[^]*/, '. Set multiline.'),
+      );
+    }
+    return output;
+  };
+  return processes.add(run, { signal });
+}

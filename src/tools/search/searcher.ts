@@ -1,0 +1,179 @@
+/** Lists and searches a view: the disk through ripgrep, with staged and unsaved files in place of what they cover. */
+import { existsSync } from 'node:fs';
+import { basename, join, sep } from 'node:path';
+import picomatch from 'picomatch';
+import type { View } from '../../staging/view';
+import { type Workspace, workspacePath } from '../../staging/workspace';
+import { isSecret } from '../secrets';
+import type { ToolContext } from '../tool';
+import { runRipgrep } from './ripgrep';
+import { escapeGlob, isWithin, type Scope } from './scope';
+import { SPILLED_NAMES, withSpilled } from './spill';
+
+const SECRETS_FRESH_MS = 60_000;
+
+export interface Matches {
+  /** What ripgrep printed after each file's name, a character a byte, in order of path. */
+  files: [path: string, rows: string[]][];
+  /** Files that were left out because they may hold secrets. It does not depend on the pattern. */
+  withheld: string[];
+  /** There was too much output, so some matches are missing. */
+  cut: boolean;
+}
+
+export interface Searcher {
+  /** In order of path. */
+  list(scope: Scope, context: ToolContext): Promise<string[]>;
+  /** `args` must make ripgrep print rows that start with a file's name. */
+  search(scope: Scope, args: string[], context: ToolContext): Promise<Matches>;
+  /** The globs for the names of one of ripgrep's file types. */
+  namesOfType(type: string): Promise<string[]>;
+}
+
+/** Where ripgrep runs for one root. `prefix` turns what it prints into a workspace path. */
+interface Place {
+  cwd: string;
+  target: string;
+  prefix: string;
+  /** Arguments that leave out roots inside this one, whose files go by their own root's name. */
+  skip: string[];
+}
+
+export function createSearcher(binary: string): Searcher {
+  const secrets = new Map<string, { until: number; paths: Promise<string[]> }>();
+  let types: Promise<string> | undefined;
+
+  async function listDisk(
+    { cwd, target, prefix, skip }: Place,
+    args: string[],
+    signal?: AbortSignal,
+  ): Promise<string[]> {
+    const { stdout, cut } = await runRipgrep(binary, ['--files', ...skip, ...args, '--', target], cwd, signal);
+    if (cut) throw new Error('There are too many files to list. Give a narrower path or pattern.');
+    return stdout
+      .toString()
+      .split('\0')
+      .slice(0, -1)
+      .map((path) => prefix + path.slice(2));
+  }
+
+  /** To name only the secret files that match would let a model guess their content, one pattern at a time. */
+  function secretsOnDisk(place: Place): Promise<string[]> {
+    const key = [place.cwd, place.target, place.prefix].join('\0');
+    const known = secrets.get(key);
+    if (known && known.until > Date.now()) return known.paths;
+    const paths = listDisk(place, []).then(
+      (all) => all.filter(isSecret),
+      () => [],
+    );
+    secrets.set(key, { until: Date.now() + SECRETS_FRESH_MS, paths });
+    return paths;
+  }
+
+  return {
+    async list(scope, { layer, signal }) {
+      const overlay = await layer.overlay();
+      const lists = placesOf(layer.workspace, scope).map((place) => listDisk(place, nameFilter(scope.names), signal));
+      const untouched = (await Promise.all(lists)).flat().filter((path) => !overlay.has(path));
+      const staged = [...overlay].flatMap(([path, content]) => (content ? [path] : []));
+      return [...untouched, ...staged].filter(scope.includes).sort();
+    },
+
+    async search(scope, args, context) {
+      const { layer, signal } = context;
+      const overlay = await layer.overlay();
+      const places = placesOf(layer.workspace, scope).filter(() => !overlay.has(scope.base));
+      const named = scope.isFile && (await context.readable(scope.base));
+      const mayShow = (path: string) => path === named || context.mayShow(path);
+      const staged = stagedIn(overlay, scope);
+      const files = new Map<string, string[]>();
+      let cut = false;
+
+      async function searchPlace(
+        place: Place | undefined,
+        spill?: { folder: string; paths: ReadonlyMap<string, string[]> },
+      ) {
+        const targets = [place?.target, spill?.folder].filter((target) => target !== undefined);
+        const all = ['--with-filename', ...(place?.skip ?? []), ...nameFilter(scope.names), ...args, '--', ...targets];
+        const output = await runRipgrep(binary, all, place?.cwd ?? spill?.folder ?? '.', signal);
+        cut ||= output.cut;
+        for (const [printed, rows] of rowsByFile(output.stdout)) {
+          const onDisk = place && printed.startsWith('./') ? place.prefix + printed.slice(2) : undefined;
+          if (!onDisk) for (const path of spill?.paths.get(basename(printed)) ?? []) files.set(path, rows);
+          else if (!overlay.has(onDisk) && scope.includes(onDisk) && mayShow(onDisk)) files.set(onDisk, rows);
+        }
+      }
+
+      const [first, ...others] = places;
+      const shown = staged.filter(([path]) => mayShow(path));
+      const [hidden] = await Promise.all([
+        Promise.all(scope.isFile ? [] : places.map(secretsOnDisk)),
+        shown.length
+          ? withSpilled(shown, (folder, paths) => searchPlace(first, { folder, paths }))
+          : first && searchPlace(first),
+        ...others.map((place) => searchPlace(place)),
+      ]);
+      const untouched = hidden.flat().filter((path) => !overlay.has(path) && scope.includes(path));
+      return {
+        files: [...files].sort(([a], [b]) => (a < b ? -1 : 1)),
+        withheld: [...untouched, ...staged.map(([path]) => path).filter(isSecret)]
+          .filter((path) => !mayShow(path))
+          .sort(),
+        cut,
+      };
+    },
+
+    async namesOfType(type) {
+      types ??= runRipgrep(binary, ['--type-list'], sep).then(({ stdout }) => stdout.toString());
+      const row = (await types).split(/\r?\n/).find((line) => line.startsWith(`${type}: `));
+      // Models also give an extension, such as tsx, which is no type.
+      return row ? row.slice(type.length + 2).split(', ') : [`*.${type}`];
+    },
+  };
+}
+
+export function narrowToNames(scope: Scope, names: string[]): Scope {
+  const fits = picomatch(names, { dot: true });
+  return { ...scope, names: scope.names ?? names, includes: (path) => scope.includes(path) && fits(basename(path)) };
+}
+
+function placesOf({ roots }: Workspace, { base }: Scope): Place[] {
+  return roots.flatMap((root) => {
+    const name = roots.length > 1 ? root.name : '';
+    if (base && !isWithin(name, base)) return [];
+    const inside = name ? base.slice(name.length + 1) : base;
+    if (!existsSync(join(root.path, inside))) return [];
+    const nested = roots.flatMap((other) => workspacePath({ roots: [root] }, other.path) || []);
+    const skip = nested.map((path) => `--glob=!/${escapeGlob(path)}`);
+    return [{ cwd: root.path, target: `./${inside}`, prefix: name && `${name}/`, skip }];
+  });
+}
+
+function stagedIn(overlay: Awaited<ReturnType<View['overlay']>>, scope: Scope): [string, Uint8Array][] {
+  return [...overlay].flatMap(([path, content]) =>
+    content && content.mode !== 'link' && scope.includes(path) ? [[path, content.bytes] as [string, Uint8Array]] : [],
+  );
+}
+
+/** A file type, because `--glob` would override the ignore files. */
+function nameFilter(names: string[] | undefined): string[] {
+  return names ? [...[...names, SPILLED_NAMES].map((name) => `--type-add=wanted:${name}`), '--type=wanted'] : [];
+}
+
+/** Ripgrep prints each file's rows together, and remarks, such as on a binary file, without a NUL. */
+function* rowsByFile(stdout: Buffer): Generator<[string, string[]]> {
+  const rows: string[] = [];
+  let name = '';
+  for (const [, next = '', row = ''] of stdout.toString('latin1').matchAll(/(?<![^\n])([^\0\n]*)\0([^\n]*)\n/g)) {
+    if (next !== name && rows.length) yield [Buffer.from(name, 'latin1').toString(), rows.splice(0)];
+    name = next;
+    rows.push(row.endsWith('\r') ? row.slice(0, -1) : row);
+  }
+  if (rows.length) yield [Buffer.from(name, 'latin1').toString(), rows];
+}
+
+/** Lets each `\n` of a pattern match CRLF too. */
+export const anyLineEnd = (pattern: string): string =>
+  pattern.replace(/\[(?:\\[^]|[^\]\\])*\]|\\[^]|\n/g, (token) =>
+    token === '\\n' || token === '\n' ? '(?:\\r?\\n)' : token,
+  );
