@@ -1,0 +1,2 @@
+export { playDemo, resumeDemo } from './play';
+export { copySample, isPristine, isSample } from './sample';
