@@ -1,8 +1,9 @@
 // Builds dist/. `--debug` leaves the code unminified, with source maps. `--watch` does that on every change.
 import * as esbuild from 'esbuild';
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { thirdPartyNotices } from './.scripts/notices.mjs';
 
 const root = import.meta.dirname;
 const dist = join(root, 'dist');
@@ -15,6 +16,7 @@ const present = (entries) =>
 const common = {
   absWorkingDir: root,
   bundle: true,
+  metafile: true,
   format: 'esm',
   minify: !debug,
   sourcemap: debug,
@@ -57,5 +59,8 @@ if (watch) {
   for (const options of [node, webviews]) await (await esbuild.context(options)).watch();
 } else {
   // esbuild has printed the errors, and a stack trace would only bury them.
-  await Promise.all([node, webviews].map((options) => esbuild.build(options))).catch(() => process.exit(1));
+  const builds = await Promise.all([node, webviews].map((options) => esbuild.build(options))).catch(() =>
+    process.exit(1),
+  );
+  await writeFile(join(dist, 'third-party-notices.txt'), thirdPartyNotices(root, builds));
 }

@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { constants } from 'node:os';
-import { join } from 'node:path';
-import { profileArguments, type EditorProgram } from './editors';
+import { configFile, profileArguments, type EditorProgram } from './editors';
 
 export interface CodeServer {
   url: string;
@@ -24,7 +23,7 @@ export async function startCodeServer(
     [
       ...entry,
       ...profileArguments(profile),
-      `--config=${join(profile, 'code-server.yaml')}`,
+      `--config=${configFile(profile)}`,
       '--bind-addr=127.0.0.1:0',
       '--disable-telemetry',
       '--disable-update-check',

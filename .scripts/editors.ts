@@ -54,9 +54,12 @@ export const profileArguments = (folder: string): string[] => [
 
 export const settingsFile = (profile: string): string => join(profile, 'data/User/settings.json');
 
-export function installExtension({ cli }: Pick<EditorProgram, 'cli'>, vsix: string, profile: string): void {
+/** Where code-server keeps the password that it makes up. */
+export const configFile = (profile: string): string => join(profile, 'code-server.yaml');
+
+export function installExtension({ cli }: EditorProgram, vsix: string, profile: string): void {
   const [program, ...args] = cli;
   run(program, [...args, ...profileArguments(profile), '--install-extension', vsix, '--force'], {
-    env: { ...process.env, EXTENSIONS_GALLERY: '{}', CODE_SERVER_CONFIG: join(profile, 'code-server.yaml') },
+    env: { ...process.env, EXTENSIONS_GALLERY: '{}', CODE_SERVER_CONFIG: configFile(profile) },
   });
 }

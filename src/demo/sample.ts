@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { cp, readdir, readFile, writeFile } from 'node:fs/promises';
+import { cp, mkdtemp, readdir, readFile, realpath, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 
 /** Only a copy has this file, so Baton's own checkout is never taken for the sample. */
@@ -13,6 +14,13 @@ export async function copySample(packageRoot: string, destination: string): Prom
     join(destination, MARKER),
     "This folder is a copy of Baton's sample, where the scripted demo plays.\n",
   );
+}
+
+/** Makes a fresh copy among the temporary files, and returns its path. */
+export async function temporarySample(packageRoot: string): Promise<string> {
+  const folder = join(await realpath(await mkdtemp(join(tmpdir(), 'baton-sample-'))), 'ledger');
+  await copySample(packageRoot, folder);
+  return folder;
 }
 
 export const isSample = (folder: string): boolean => existsSync(join(folder, MARKER));
