@@ -1,0 +1,113 @@
+/** What commands need of the user's repository. Git itself is only ever asked to read it. */
+import { existsSync } from 'node:fs';
+import { copyFile, cp, mkdir, readFile, realpath, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { hostEnvironment } from './environment';
+import { statOf } from './files';
+import { execute } from './process';
+import { pathInRoot, rootOf, type Root } from './stack';
+
+export interface Repository {
+  /** The top of the working tree, which is the root or a folder above it. */
+  top: string;
+  /** The folder of `HEAD` and the index, and the one of the objects and refs. They differ in a linked worktree. */
+  own: string;
+  common: string;
+  /** The files of patterns that hold for the whole tree, weakest first. */
+  excludeFiles: string[];
+  /** By path in the root. */
+  tracked(): Promise<ReadonlySet<string>>;
+  /**
+   * Writes to `folder` those of git's files that would give away a secret, and lists the originals by name: the config
+   * without its logins, and an index in which the `hidden` files do not look deleted, as a diff would print them.
+   */
+  writeRedacted(folder: string, hidden: readonly string[]): Promise<Map<string, string>>;
+}
+
+const LOGINS = /(?<=:\/\/)(?<!ssh:\/\/)[^\s/@]+@|^\s*extraheader\s*=.*$/gim;
+
+export async function findRepository(root: string): Promise<Repository | undefined> {
+  const git = async (args: string[], env?: NodeJS.ProcessEnv) => {
+    const options = { cwd: root, env: { ...hostEnvironment(), ...env }, maxBuffer: Infinity, windowsHide: true };
+    const plain = ['-c', 'core.fsmonitor=false', '-c', 'core.splitIndex=false', '-c', 'core.hooksPath=/dev/null'];
+    return (await execute('git', [...plain, ...args], options)).stdout;
+  };
+  const [found, userExcludes] = await Promise.all([
+    git(['rev-parse', '--show-toplevel', '--git-dir', '--git-common-dir']).catch(() => ''),
+    git(['config', '--path', 'core.excludesFile']).catch(() => ''),
+  ]);
+  const folders = found.split('\n').filter(Boolean);
+  const [top, own, common] = await Promise.all(folders.map((path) => realpath(resolve(root, path))));
+  if (!top || !own || !common) return undefined;
+
+  const index = join(own, 'index');
+  let listed: { stamp?: number; files: Promise<Set<string>> } | undefined;
+  function tracked(): Promise<Set<string>> {
+    const stamp = statOf(index)?.ctimeMs;
+    if (!listed || listed.stamp !== stamp) {
+      listed = { stamp, files: git(['ls-files', '-z']).then((names) => new Set(names.split('\0').filter(Boolean))) };
+    }
+    return listed.files;
+  }
+
+  const xdg = process.env.XDG_CONFIG_HOME ?? join(process.env.HOME ?? '', '.config');
+  return {
+    top,
+    own,
+    common,
+    excludeFiles: [userExcludes.trim() || join(xdg, 'git', 'ignore'), join(common, 'info', 'exclude')],
+    tracked,
+    async writeRedacted(folder, hidden) {
+      const originals = new Map<string, string>();
+      const config = await readFile(join(common, 'config'), 'utf8');
+      await mkdir(folder, { recursive: true });
+      if (config.search(LOGINS) >= 0) {
+        await writeFile(join(folder, 'config'), config.replace(LOGINS, ''));
+        originals.set('config', join(common, 'config'));
+      }
+      const files = hidden.length ? await tracked() : new Set();
+      const missing = hidden.filter((path) => files.has(path));
+      if (missing.length) {
+        await cp(index, join(folder, 'index'), { preserveTimestamps: true });
+        await git(['update-index', '--skip-worktree', '--', ...missing], { GIT_INDEX_FILE: join(folder, 'index') });
+        originals.set('index', index);
+      }
+      return originals;
+    },
+  };
+}
+
+export const hiddenIn = (root: Root, hidden: readonly string[]): string[] =>
+  hidden.filter((path) => rootOf([root], path)).map((path) => pathInRoot(root, path));
+
+/** Makes `folder` a repository of its own, which starts from the user's refs and only borrows the objects. */
+export async function writePrivateGit(repository: Repository, folder: string, objects: string, hidden: string[]): Promise<void> {
+  const { own, common } = repository;
+  await mkdir(join(folder, 'objects', 'info'), { recursive: true });
+  await mkdir(join(folder, 'refs'));
+  await writeFile(join(folder, 'objects', 'info', 'alternates'), `${objects}\n`);
+  await copyFile(join(common, 'config'), join(folder, 'config'));
+  const copies = [
+    ...['HEAD', 'index'].map((name) => [own, name] as const),
+    ...['refs', 'packed-refs', 'reftable', 'shallow', 'info'].map((name) => [common, name] as const),
+  ];
+  for (const [from, name] of copies.filter((path) => existsSync(join(...path)))) {
+    await cp(join(from, name), join(folder, name), { recursive: true, dereference: true, preserveTimestamps: true });
+  }
+  await repository.writeRedacted(folder, hidden);
+  // A submodule's config names the real working tree.
+  const config = await readFile(join(folder, 'config'), 'utf8');
+  await writeFile(join(folder, 'config'), config.replace(/^\s*(worktree|bare)\s*=.*$/gim, ''));
+}
+
+/** Whether a command, whose writes to `.git` are in `folder`, left work in a stash. */
+export async function leftStash({ common }: Repository, folder: string): Promise<boolean> {
+  const stashIn = async (git: string) => {
+    const ref = join(git, 'refs', 'stash');
+    return statOf(ref)?.isFile() ? (await readFile(ref, 'utf8')).trim() : undefined;
+  };
+  const left = await stashIn(folder);
+  if (!left || left === (await stashIn(common))) return false;
+  const packed = await readFile(join(common, 'packed-refs'), 'utf8').catch(() => '');
+  return !packed.includes(`${left} refs/stash`);
+}

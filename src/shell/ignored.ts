@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { childPath, parentPath, statOf } from './files';
+import type { Repository } from './git';
+import { pathInRoot, type Root } from './stack';
+
+/** What installers fill. */
+export const DEPENDENCY_FOLDERS = new Set(['node_modules', '.venv', '.pnpm-store', '.tox']);
+/** Ignored even where no `.gitignore` says so. */
+const ALWAYS = [...DEPENDENCY_FOLDERS, '__pycache__', '.DS_Store'].join('\n');
+
+const readPatterns = (file?: string): string => (file && statOf(file)?.isFile() ? readFileSync(file, 'utf8') : '');
+
+/**
+ * Gives, for a path in `root`, the outermost part of it that git would ignore, if there is one. It needs no git.
+ * `sourceOf` says where a workspace path is stored.
+ */
+export function createIgnored(
+  root: Root,
+  repository: Repository | undefined,
+  sourceOf: (path: string) => string | undefined,
+): (path: string, isFolder: boolean) => string | undefined {
+  const compile = (patterns: string) => ignore({ ignorecase: process.platform !== 'linux' }).add(patterns);
+  const from = (folder: string) => relative(folder, root.path).split(sep).join('/');
+  // Strongest first. Each is matched against `lead` and the path in the root.
+  const outer: { rules: Ignore; lead: string }[] = [];
+  for (let folder = root.path; repository && folder !== repository.top && folder !== dirname(folder); ) {
+    folder = dirname(folder);
+    outer.push({ rules: compile(readPatterns(join(folder, '.gitignore'))), lead: from(folder) });
+  }
+  const everywhere = [ALWAYS, ...(repository?.excludeFiles ?? []).map(readPatterns)].join('\n');
+  outer.push({ rules: compile(everywhere), lead: from(repository?.top ?? root.path) });
+  // A workspace that the repository around it ignores as a whole still has work to review.
+  const applicable = outer.filter(({ rules, lead }) => !lead || !rules.ignores(`${lead}/`));
+  applicable.push({ rules: compile(ALWAYS), lead: '' });
+
+  const inner = new Map<string, Ignore>();
+  function matches(path: string, suffix: string): boolean {
+    for (let folder = path; folder !== root.prefix; ) {
+      folder = parentPath(folder);
+      const rules = inner.get(folder) ?? compile(readPatterns(sourceOf(childPath(folder, '.gitignore'))));
+      inner.set(folder, rules);
+      const { ignored, unignored } = rules.test((folder ? path.slice(folder.length + 1) : path) + suffix);
+      if (ignored || unignored) return ignored;
+    }
+    return applicable.some(({ rules, lead }) => rules.ignores(childPath(lead, pathInRoot(root, path)) + suffix));
+  }
+
+  const folders = new Map<string, string | undefined>();
+  return function ignoredAs(path, isFolder): string | undefined {
+    if (path === root.prefix) return undefined;
+    if (isFolder && folders.has(path)) return folders.get(path);
+    const found = ignoredAs(parentPath(path), true) ?? (matches(path, isFolder ? '/' : '') ? path : undefined);
+    if (isFolder) folders.set(path, found);
+    return found;
+  };
+}

@@ -1,0 +1,151 @@
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import * as z from 'zod';
+import { headline, listed, messageOf } from '../protocol/format';
+import type { Change } from '../shell/changes';
+import { parseCommand } from '../shell/parse';
+import type { AttemptOutcome, Shell } from '../shell/shell';
+import { defineTool, type ToolContext } from './tool';
+
+const DEFAULT_TIMEOUT_MS = 120_000;
+const MAX_TIMEOUT_MS = 1_800_000;
+/** Files that say what a command such as `npm test` or `make` runs. */
+const DEFINES_COMMANDS =
+  /(^|\/)(package\.json|deno\.jsonc?|composer\.json|(gnu)?makefile|justfile|rakefile|taskfile\.ya?ml|cmakelists\.txt|pom\.xml|cargo\.toml|build\.rs|pyproject\.toml|setup\.(py|cfg)|conftest\.py|noxfile\.py|tox\.ini|\.[\w-]+rc(\.\w+)?|[^/]+\.(config\.\w+|gradle(\.kts)?|mk|sh|ps1|csproj)|(scripts|bin|\.cargo)\/.+)$/i;
+
+export function bashTool(shell: Shell) {
+  const roots = shell.workspace.roots;
+  const otherRoots = roots.slice(1).map(({ name, path }) => `${name}/ is at ${path}`);
+  const start = otherRoots.length ? `${roots[0]?.name}/ (${otherRoots.join(', ')})` : 'the workspace root';
+  const approvedRecipes = new Set<string>();
+
+  return defineTool({
+    name: 'Bash',
+    description:
+      `Runs a bash command on your staged files, starting in ${start} each time. File changes are staged like edits; ` +
+      'git-ignored output is kept. Background processes and changes to git (commits, stashes) end with the command.',
+    input: z.object({
+      command: z.string().trim().min(1),
+      timeout: z.number().positive().optional().describe(`ms, default ${DEFAULT_TIMEOUT_MS}`),
+      network: z.boolean().optional().describe('Ask the user for network access, as for an install'),
+    }),
+    effect: 'execute',
+    title: ({ command }) => `Run ${headline(command)}`,
+    async run({ command, timeout = DEFAULT_TIMEOUT_MS, network }, context) {
+      const { layer, signal } = context;
+      const { words, ...rules } = parseCommand(command, roots.map(({ path }) => path));
+      const { confined, label, cause } = await shell.backend();
+      const recipe = confined ? undefined : await stagedRecipe(command, words, context);
+      await context.approve({
+        tool: 'Bash',
+        subject: command,
+        ...rules,
+        approvedAs: network ? 'Network' : undefined,
+        askAgain: recipe && !approvedRecipes.has(recipe.id),
+        detail: recipe && `Staged changes to ${listed(recipe.paths)} may change what this runs.`,
+        confinement: confined
+          ? `${label}, ${network ? 'with the network and your package registry logins' : 'no network'}`
+          : `${label}: it can reach your files and the network${cause ? `, because ${cause}` : ''}`,
+      });
+      if (recipe) approvedRecipes.add(recipe.id);
+      await askForSecrets(words, await shell.secrets(), context);
+
+      const outcome = await shell.run(context.origin.attempt ?? '', layer, {
+        script: command,
+        timeoutMs: Math.min(timeout, MAX_TIMEOUT_MS),
+        signal,
+        network,
+        mayShow: (path) => context.mayShow(path),
+        onOutput: (text) => context.output(text),
+      });
+      const staged = await stage(outcome, context);
+      const { exitCode, log } = outcome;
+      return {
+        content: [outcome.output, ...describe(outcome, staged, network)].filter(Boolean).join('\n'),
+        ...((exitCode !== 0 || outcome.refused.size || outcome.discarded) && { isError: true }),
+        detail: { kind: 'command', command, exitCode, view: layer.fingerprint(), confinement: label, log },
+      };
+    },
+  });
+}
+
+/** The staged files that decide what an unconfined command runs, and an id that changes with them. */
+async function stagedRecipe(command: string, words: string[], { layer }: ToolContext) {
+  const named = new Set(words.map((word) => posix.basename(word)));
+  const files = [...(await layer.overlay())].filter(([path]) => DEFINES_COMMANDS.test(path) || named.has(posix.basename(path)));
+  if (!files.length) return undefined;
+  const hash = createHash('sha256').update(command);
+  for (const [path, content] of files) hash.update(`\0${path}\0`).update(content?.bytes ?? '');
+  return { id: hash.digest('hex'), paths: files.map(([path]) => path) };
+}
+
+/** A command that names a secret file, also as in `--env-file=.env` or `HEAD:.env`, asks for it as Read would. */
+async function askForSecrets(words: string[], secrets: string[], context: ToolContext): Promise<void> {
+  const named = words.map((word) => `/${posix.normalize(word.replace(/^.*[=:]/, ''))}`);
+  for (const path of secrets) {
+    const isNamed = named.some((name) => `/${path}`.endsWith(name) || name.endsWith(`/${path}`));
+    if (isNamed && !context.mayShow(path)) await context.readable(path);
+  }
+}
+
+/** Stages what `writes` allows, and adds the rest to `refused`. A file that moved is staged or refused as one. */
+async function stage({ changes, refused }: AttemptOutcome, context: ToolContext): Promise<string[]> {
+  const idOf = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
+  const deletions = new Map<string, Change[]>();
+  for (const change of changes) {
+    if (change.after || !change.before?.bytes.length) continue;
+    const id = idOf(change.before.bytes);
+    deletions.set(id, [...(deletions.get(id) ?? []), change]);
+  }
+  const sources = new Map<Change, Change>();
+  for (const change of deletions.size ? changes : []) {
+    const source = !change.before && change.after && deletions.get(idOf(change.after.bytes))?.shift();
+    if (source) sources.set(change, source);
+  }
+  const moved = new Set(sources.values());
+
+  const { layer } = context;
+  const writable = ({ path }: Change) => context.writable(path, { keepLink: true });
+  const staged: string[] = [];
+  // Deletions make room for a folder that replaces a file, or the reverse.
+  const rank = (change: Change) => (change.after ? (sources.has(change) ? 1 : 2) : 0);
+  for (const change of changes.filter((each) => !moved.has(each)).sort((a, b) => rank(a) - rank(b))) {
+    const source = sources.get(change);
+    try {
+      const from = source && (await writable(source));
+      const path = await writable(change);
+      if (from) await layer.move(from, path);
+      if (change.after) await layer.write(path, change.after.bytes, change.after.mode);
+      else await layer.remove(path);
+      staged.push(from ? `${from} -> ${path}` : change.after ? path : `${path} (deleted)`);
+    } catch (error) {
+      context.signal.throwIfAborted();
+      refused.set(source ? `${source.path} -> ${change.path}` : change.path, messageOf(error));
+    }
+  }
+  return staged;
+}
+
+function describe(outcome: AttemptOutcome, staged: string[], network?: boolean): (string | false | undefined)[] {
+  const { exitCode, stopped, output, hidden, backend } = outcome;
+  const failed = exitCode !== 0;
+  const refused = [...outcome.refused].map(([path, cause]) => `Not staged: ${path}: ${cause}`);
+  return [
+    outcome.fullOutput && `The whole output is in ${outcome.fullOutput}, for Bash to search.`,
+    stopped ? `Ended because ${stopped}. None of its changes were kept.` : (failed || !output) && `Exit code ${exitCode}`,
+    outcome.discarded && `None of its changes were kept: ${outcome.discarded}.`,
+    staged.length > 0 && `Staged: ${listed(staged)}`,
+    ...refused.slice(0, 10),
+    refused.length > 10 && `${refused.length - 10} more changes were not staged.`,
+    failed && hidden.length > 0 && `Secret files hidden from commands: ${listed(hidden)}. Naming one asks the user for it.`,
+    failed &&
+      backend.confined &&
+      !network &&
+      /EAI_AGAIN|ENOTFOUND|ENETUNREACH|resolve host|name resolution|network is unreachable/i.test(output) &&
+      'It had no network. If it needs one, run it again with network: true.',
+    backend.confined && /Read-only file system|EROFS/.test(output) && 'Only the workspace and $TMPDIR can be written.',
+    backend.name === 'overlay' &&
+      /cross-device link|EXDEV/i.test(output) &&
+      'Here a folder cannot be renamed in one step. Plain `mv` works.',
+  ];
+}
