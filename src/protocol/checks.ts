@@ -17,4 +17,11 @@ export type ChecksState = Map<string, CheckResult>;
 
 export function applyChecksEvent(checks: ChecksState, event: RunEvent): void {
   if (event.kind === 'checked') checks.set(event.check.name, event.check);
+  // Whoever ran them is gone.
+  if (event.kind === 'runPaused' || event.kind === 'runResumed') {
+    for (const check of checks.values()) {
+      if (check.status === 'running')
+        checks.set(check.name, { ...check, status: 'notRun', excerpt: 'It was interrupted.' });
+    }
+  }
 }

@@ -75,7 +75,11 @@ export async function confineWithBubblewrap(
 
   const empty = join(job.scratch, 'empty');
   await writeFile(empty, '');
-  const covered = realPaths([places.home, ...keyPlaces(job.network), ...boundSockets().filter((at) => !inWorkspace(at))])
+  const covered = realPaths([
+    places.home,
+    ...keyPlaces(job.network),
+    ...boundSockets().filter((at) => !inWorkspace(at)),
+  ])
     .filter((at) => isVisible(at) && !roots.includes(at) && !isWithin('/dev', at))
     .filter((at) => !inWorkspace(at) || statSync(at).isDirectory())
     .filter((at, _, all) => !all.some((other) => other !== at && isWithin(other, at)));

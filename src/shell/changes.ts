@@ -44,7 +44,9 @@ export async function sortChanges(job: Job, delta: Delta, staged: Overlay, start
   const hidden = new Set(job.hidden);
 
   async function sortRoot(root: Root, index: number): Promise<void> {
-    const [removed, added] = [delta.removed, delta.written].map((paths) => paths.filter((path) => rootOf([root], path)));
+    const [removed, added] = [delta.removed, delta.written].map((paths) =>
+      paths.filter((path) => rootOf([root], path)),
+    );
     if (!removed?.length && !added?.length) return;
     const repository = job.repositories[index];
     const ignoredAs = createIgnored(root, repository, (path) => (written.find(path) ?? before.find(path))?.source);

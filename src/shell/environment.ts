@@ -18,7 +18,13 @@ export function hostEnvironment(): NodeJS.ProcessEnv {
 }
 
 /** Keeps programs from waiting for a person, or drawing for one. */
-export const UNATTENDED = { PAGER: 'cat', GIT_PAGER: 'cat', GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0', TERM: 'dumb' };
+export const UNATTENDED = {
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  GIT_EDITOR: 'true',
+  GIT_TERMINAL_PROMPT: '0',
+  TERM: 'dumb',
+};
 
 /** Folders in the user's home that build tools write to, and the variable that moves each. */
 export const TOOL_CACHES: { folder: string; variable?: string }[] = [

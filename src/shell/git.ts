@@ -81,7 +81,12 @@ export const hiddenIn = (root: Root, hidden: readonly string[]): string[] =>
   hidden.filter((path) => rootOf([root], path)).map((path) => pathInRoot(root, path));
 
 /** Makes `folder` a repository of its own, which starts from the user's refs and only borrows the objects. */
-export async function writePrivateGit(repository: Repository, folder: string, objects: string, hidden: string[]): Promise<void> {
+export async function writePrivateGit(
+  repository: Repository,
+  folder: string,
+  objects: string,
+  hidden: string[],
+): Promise<void> {
   const { own, common } = repository;
   await mkdir(join(folder, 'objects', 'info'), { recursive: true });
   await mkdir(join(folder, 'refs'));

@@ -25,7 +25,7 @@ export function createIgnored(
   const from = (folder: string) => relative(folder, root.path).split(sep).join('/');
   // Strongest first. Each is matched against `lead` and the path in the root.
   const outer: { rules: Ignore; lead: string }[] = [];
-  for (let folder = root.path; repository && folder !== repository.top && folder !== dirname(folder); ) {
+  for (let folder = root.path; repository && folder !== repository.top && folder !== dirname(folder);) {
     folder = dirname(folder);
     outer.push({ rules: compile(readPatterns(join(folder, '.gitignore'))), lead: from(folder) });
   }
@@ -37,7 +37,7 @@ export function createIgnored(
 
   const inner = new Map<string, Ignore>();
   function matches(path: string, suffix: string): boolean {
-    for (let folder = path; folder !== root.prefix; ) {
+    for (let folder = path; folder !== root.prefix;) {
       folder = parentPath(folder);
       const rules = inner.get(folder) ?? compile(readPatterns(sourceOf(childPath(folder, '.gitignore'))));
       inner.set(folder, rules);

@@ -75,7 +75,8 @@ export async function startMachine({ workspace, isSecret, ...options }: ShellOpt
     repositories,
     secrets: secretFinder(roots, isSecret, [places.home, folder]),
     // The backend prepares each list of removals once.
-    without: (paths) => (paths.join('\0') === lastWithout.removed.join('\0') ? lastWithout : (lastWithout = { removed: paths })),
+    without: (paths) =>
+      paths.join('\0') === lastWithout.removed.join('\0') ? lastWithout : (lastWithout = { removed: paths }),
     dispose: () => places.later(() => removeTree(scratch)),
   };
 }

@@ -94,7 +94,8 @@ export function createMirror(folder: string): Mirror {
       const inPlace = stack.roots.every((other, at) => other.path === locations[at]);
       // Only a junction can be made on Windows without special rights.
       if (process.platform === 'win32' && statOf(destination)?.isDirectory()) symlinkSync(moved, target, 'junction');
-      else if (inPlace || (!isAbsolute(written) && resolve(dirname(target), written) === moved)) symlinkSync(written, target);
+      else if (inPlace || (!isAbsolute(written) && resolve(dirname(target), written) === moved))
+        symlinkSync(written, target);
       else symlinkSync(moved, target);
     }
 

@@ -48,7 +48,10 @@ export function overlayBackend(start: string[], places: Places): Backend {
       const at = join(home, folder);
       const stats = statOf(at);
       if (!stats?.isDirectory() || stats.uid !== process.getuid?.()) return false;
-      return !mounted.some((other) => other !== at && isWithin(at, other)) && !taken.some((path) => isWithin(at, path) || isWithin(path, at));
+      return (
+        !mounted.some((other) => other !== at && isWithin(at, other)) &&
+        !taken.some((path) => isWithin(at, path) || isWithin(path, at))
+      );
     });
   }
 
@@ -58,7 +61,9 @@ export function overlayBackend(start: string[], places: Places): Backend {
     const sheetFolders = (await Promise.all(stack.sheets.map(foldersOf))).flat();
     const lowersOf = ({ path, prefix }: Root) => [
       path,
-      ...sheetFolders.flatMap((folder) => (folder && entriesOf(join(folder, prefix)).length ? join(folder, prefix) : [])),
+      ...sheetFolders.flatMap((folder) =>
+        folder && entriesOf(join(folder, prefix)).length ? join(folder, prefix) : [],
+      ),
     ];
 
     const mounts: MountPoint[] = [];

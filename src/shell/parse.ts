@@ -13,6 +13,8 @@ export interface ParsedCommand {
   patterns: string[];
   /** Its arguments and redirection targets, any of which may name a file. */
   words: string[];
+  /** The words that name a program, or the script that an interpreter is given. */
+  programs: string[];
 }
 
 const names = (list: string) => new Set(list.split(' '));
@@ -20,6 +22,7 @@ const KEYWORDS = names('! [[ { } case coproc do done elif else esac fi for funct
 /** These run their arguments as code, or can be made to through an array subscript. */
 const EVALUATORS = names('alias declare eval let local mapfile read readarray readonly trap typeset unset');
 const SHELLS = names('bash dash fish ksh sh zsh');
+const INTERPRETER = /^(\.|source|(ba|da|k|z)?sh|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php|pwsh)$/;
 const WRAPPERS = names('builtin command doas env exec nice nohup setsid stdbuf sudo time timeout watch xargs');
 /** Their first argument says what they do, so a pattern keeps it. */
 const WITH_VERBS = names(
@@ -33,7 +36,7 @@ const MAX_WRAPPED_WORDS = 12;
 /** `roots` are the workspace's folders: a `cd` that stays in them needs no rule of its own. */
 export function parseCommand(source: string, roots: readonly string[] = [], depth = 0): ParsedCommand {
   const { commands, exact } = scanScript(source, depth);
-  const parsed: ParsedCommand = { parts: [], hidden: [], opaque: !exact, patterns: [], words: [] };
+  const parsed: ParsedCommand = { parts: [], hidden: [], opaque: !exact, patterns: [], words: [], programs: [] };
   const addPart = (part: string, pattern = part) => {
     parsed.parts.push(part);
     parsed.patterns.push(pattern);
@@ -60,6 +63,8 @@ export function parseCommand(source: string, roots: readonly string[] = [], dept
     if (!program) return;
     const name = programName(program);
     parsed.hidden.push([name, ...rest.map(({ value }) => value)].join(' '));
+    const script = INTERPRETER.test(name) && rest.find(({ value }) => !value.startsWith('-') && value !== 'run');
+    parsed.programs.push(program.value, ...(script ? [script.value] : []));
     if (name === 'git') parsed.hidden.push(`git ${spell(withoutGitOptions(rest))}`);
     const inline = SHELLS.has(name) ? rest.findIndex(({ value }) => /^-[a-z]*c[a-z]*$/.test(value)) : -1;
     if (inline < 0 && name !== 'eval') return;

@@ -35,7 +35,18 @@ export async function probe(roots: Root[], places: Places, choice: BackendChoice
 
   let failure: string | undefined;
   for (const start of bubblewrapStarts()) {
-    failure = await failureOf([...start, '--unshare-net', '--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc', 'true']);
+    failure = await failureOf([
+      ...start,
+      '--unshare-net',
+      '--ro-bind',
+      '/',
+      '/',
+      '--dev',
+      '/dev',
+      '--proc',
+      '/proc',
+      'true',
+    ]);
     if (failure) continue;
     if (choice === 'copy') return copyBackend({ name: 'bubblewrap', start }, places);
     const overlay = overlayBackend(start, places);
@@ -66,6 +77,13 @@ async function tryOverlay(overlay: Backend, roots: Root[], places: Places): Prom
   const [scratch, temp] = await Promise.all([places.makeScratch('probe'), places.makeScratch('probe')]);
   await writeFile(join(temp, 'try'), 'for root; do mkdir "$root/.baton-probe" || exit; done');
   const stack = createStack(roots, [{ removed: ['.baton-probe'] }]);
-  const { wrapper, locations } = await overlay.mount({ stack, repositories: [], hidden: [], scratch, temp, network: false });
+  const { wrapper, locations } = await overlay.mount({
+    stack,
+    repositories: [],
+    hidden: [],
+    scratch,
+    temp,
+    network: false,
+  });
   return failureOf([...wrapper, 'sh', '/tmp/try', ...locations]);
 }

@@ -14,8 +14,9 @@ export interface Launch {
 }
 
 /** Node gives a child sockets, which `> /dev/stderr` cannot open on Linux. This puts one real pipe in between. */
-const THROUGH_PIPE = `exec "$@" > >(trap '' TERM; exec cat) 2>&1`;
-const GRACE_MS = 300;
+const THROUGH_PIPE = `trap '' TERM; exec > >(exec cat) 2>&1; trap - TERM; exec "$@"`;
+const DRAIN_MS = 2000;
+const STOP_MS = 300;
 
 /** Resolves to the exit code, or to null if `signal` ended it. Either way, its children have been ended too. */
 export async function runProcess(
@@ -37,9 +38,9 @@ export async function runProcess(
   if (pid === undefined) throw (await once(child, 'error'))[0];
 
   await once(child, 'exit', { signal }).catch(() => killTree(pid));
-  // What it left in the background gets a moment to finish its output.
+  // The output ends once all that it left in the background has, and only a stubborn process makes this wait.
   kill(-pid, 'SIGTERM');
-  await Promise.race([closed, delay(GRACE_MS, undefined, { ref: false })]);
+  await Promise.race([closed, delay(signal.aborted ? STOP_MS : DRAIN_MS, undefined, { ref: false })]);
   kill(-pid, 'SIGKILL');
   child.stdout.destroy();
   child.stderr.destroy();
@@ -62,7 +63,7 @@ async function killTree(pid: number): Promise<void> {
     return;
   }
   kill(-pid, 'SIGSTOP');
-  const listing = await execute('ps', ['-A', '-o', 'pid=,ppid='], { timeout: GRACE_MS }).catch(() => undefined);
+  const listing = await execute('ps', ['-A', '-o', 'pid=,ppid='], { timeout: STOP_MS }).catch(() => undefined);
   const processes = (listing?.stdout ?? '').split('\n').map((line) => line.trim().split(/\s+/).map(Number));
   const tree = new Set([pid]);
   for (const parent of tree) for (const [id, parentId] of processes) if (id && parentId === parent) tree.add(id);

@@ -22,7 +22,9 @@ export async function startRunner(options: ShellOptions, side: SideLayers) {
     const changes: Change[] = [];
     const refused = new Map<string, string>();
     const footing = { view, under: side.sheets(attempt) };
-    const outcome = await (await session).run(footing, command, async (delta, { job, staged, startedAt }) => {
+    const outcome = await (
+      await session
+    ).run(footing, command, async (delta, { job, staged, startedAt }) => {
       const sorted = await sortChanges(job, delta, staged, startedAt);
       for (const kind of OUTPUT_KINDS) await side.absorb(attempt, kind, sorted.output[kind]);
       for (const [path, cause] of sorted.refused) refused.set(machine.outward(path), cause);
@@ -37,15 +39,22 @@ export async function startRunner(options: ShellOptions, side: SideLayers) {
     return outcome.discarded ? { ...outcome, changes: [], refused: new Map() } : { ...outcome, changes, refused };
   }
 
-  async function scratch(view: View, under: Sheet[]): Promise<Scratch> {
+  async function scratch(view: Pick<View, 'overlay'>, under: Sheet[]): Promise<Scratch> {
     const [session, folder] = await Promise.all([openSession(machine), machine.places.makeScratch('kept')]);
     let kept: Sheet = { folder: join(folder, 'files'), removed: [] };
     return {
-      run: (command) => session.run({ view, under, over: [kept] }, command),
-      prepare: (command) =>
-        session.run({ view, under, over: [kept] }, command, async (delta) => {
-          kept = { ...kept, removed: await absorbInto(join(folder, 'files'), kept.removed, delta) };
-        }),
+      run: (command, keep) =>
+        session.run(
+          { view, under, over: [kept] },
+          command,
+          keep &&
+            (async (delta, { job, staged, startedAt }) => {
+              const parts =
+                keep === 'all' ? [delta] : Object.values((await sortChanges(job, delta, staged, startedAt)).output);
+              for (const part of parts)
+                kept = { ...kept, removed: await absorbInto(join(folder, 'files'), kept.removed, part) };
+            }),
+        ),
       launch: (argv) => session.launch({ view, under, over: [kept] }, argv),
       async close() {
         await session.close();

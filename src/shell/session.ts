@@ -18,7 +18,7 @@ import { createStack, type Sheet } from './stack';
 import { stagedSheets, type Overlay } from './staged-sheet';
 
 export interface Footing {
-  view: View;
+  view: Pick<View, 'overlay'>;
   /** Side layers, under and over the staged files. */
   under: Sheet[];
   over?: Sheet[];
@@ -42,7 +42,10 @@ function movePaths(text: string, from: readonly string[], to: readonly string[])
   const moves = new Map(from.flatMap((path, index) => (path === to[index] ? [] : [[path, to[index] ?? path]])));
   if (!moves.size) return text;
   const paths = [...moves.keys()].map((path) => path.replace(/[^\w/]/g, '\\$&'));
-  return text.replace(new RegExp(`(?<![\\w.-])(${paths.join('|')})(?![\\w.-])`, 'g'), (path) => moves.get(path) ?? path);
+  return text.replace(
+    new RegExp(`(?<![\\w.-])(${paths.join('|')})(?![\\w.-])`, 'g'),
+    (path) => moves.get(path) ?? path,
+  );
 }
 
 export async function openSession(machine: Machine): Promise<Session> {
@@ -54,9 +57,16 @@ export async function openSession(machine: Machine): Promise<Session> {
   const materialize = stagedSheets(roots, join(folder, 'staged'));
   const launched: Mount[] = [];
 
-  async function prepare({ view, under, over = [] }: Footing, command: Pick<Command, 'network' | 'signal' | 'mayShow'>) {
+  async function prepare(
+    { view, under, over = [] }: Footing,
+    command: Pick<Command, 'network' | 'signal' | 'mayShow'>,
+  ) {
     const startedAt = Date.now() + 1;
-    const [overlay, secrets, scratch] = await Promise.all([view.overlay(), machine.secrets(), mkdtemp(join(folder, 'c-'))]);
+    const [overlay, secrets, scratch] = await Promise.all([
+      view.overlay(),
+      machine.secrets(),
+      mkdtemp(join(folder, 'c-')),
+    ]);
     const staged = new Map([...overlay].map(([path, content]) => [machine.inward(path), content]));
     const sheets = await materialize(staged);
     const hidden = secrets.filter((path) => !command.mayShow?.(machine.outward(path)));
@@ -67,7 +77,10 @@ export async function openSession(machine: Machine): Promise<Session> {
   }
 
   function launchOf(mount: Mount, argv: string[], env?: NodeJS.ProcessEnv): Launch {
-    const moved = Object.entries(mount.env).map(([name, value = '']) => [name, movePaths(value, rootPaths, mount.locations)]);
+    const moved = Object.entries(mount.env).map(([name, value = '']) => [
+      name,
+      movePaths(value, rootPaths, mount.locations),
+    ]);
     return { argv: [...mount.wrapper, ...argv], cwd: mount.cwd, env: { ...Object.fromEntries(moved), ...env } };
   }
 
@@ -89,7 +102,10 @@ export async function openSession(machine: Machine): Promise<Session> {
     const output = captureOutput(logFile, command.onOutput && ((text) => command.onOutput?.(asSeen(text))));
     const stop = new AbortController();
     const stopOnAbort = () => stop.abort();
-    const timer = setTimeout(() => stop.abort(`it timed out after ${formatDuration(command.timeoutMs)}`), command.timeoutMs);
+    const timer = setTimeout(
+      () => stop.abort(`it timed out after ${formatDuration(command.timeoutMs)}`),
+      command.timeoutMs,
+    );
     for (const signal of [command.signal, output.full]) signal.addEventListener('abort', stopOnAbort);
     try {
       command.signal.throwIfAborted();
@@ -112,7 +128,9 @@ export async function openSession(machine: Machine): Promise<Session> {
   async function collect(mount: Mount, job: Job): Promise<Delta> {
     for (const [index, repository] of job.repositories.entries()) {
       if (repository && (await leftStash(repository, mount.gitFolders[index] ?? ''))) {
-        throw new Error('a stash does not outlast its command, so the work in it would be lost. Stash and pop in one command');
+        throw new Error(
+          'a stash does not outlast its command, so the work in it would be lost. Stash and pop in one command',
+        );
       }
     }
     return mount.collect();
@@ -137,7 +155,11 @@ export async function openSession(machine: Machine): Promise<Session> {
       }
     },
     async launch(footing, argv) {
-      const { mount } = await prepare(footing, { network: true, signal: new AbortController().signal, mayShow: () => true });
+      const { mount } = await prepare(footing, {
+        network: true,
+        signal: new AbortController().signal,
+        mayShow: () => true,
+      });
       launched.push(mount);
       return launchOf(mount, argv);
     },

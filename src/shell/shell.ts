@@ -59,10 +59,8 @@ export interface AttemptOutcome extends Outcome {
 
 /** A view to run things on, where nothing is ever staged. It must be closed. */
 export interface Scratch {
-  /** What the command changes is dropped. */
-  run(command: Command): Promise<Outcome>;
-  /** What the command changes stays for the commands that follow. */
-  prepare(command: Command): Promise<Outcome>;
+  /** `keep` says which of its changes the commands that follow see: `output` is what git ignores. */
+  run(command: Command, keep?: 'output' | 'all'): Promise<Outcome>;
   /** How to start a program for the user, who gets the network and the secret files. */
   launch(argv: string[]): Promise<Launch>;
   close(): Promise<void>;
@@ -82,7 +80,9 @@ export interface Shell {
   run(attempt: string, view: View, command: Command): Promise<AttemptOutcome>;
   /** The ignored output of an attempt that merged goes to later attempts and to checks. */
   settle(attempt: string, fate: 'merged' | 'leftOut'): Promise<void>;
-  scratch(view: View, inherit: Inheritance): Promise<Scratch>;
+  /** Names the ignored output that has merged, as a fingerprint names staged files. */
+  outputId(): string;
+  scratch(view: Pick<View, 'overlay'>, inherit: Inheritance): Promise<Scratch>;
   /** Frees the scratch folders, once the scratch views that are open have closed. The shell stays usable. */
   dispose(): Promise<void>;
 }
@@ -92,7 +92,7 @@ export function createShell(options: ShellOptions): Shell {
   let started: { runner: Promise<Runner>; users: number } | undefined;
 
   /** The shell counts as one user of its runner, and so does each command and scratch view. */
-  async function use(): Promise<{ runner: Runner; release: () => Promise<void> }> {
+  async function acquire(): Promise<{ runner: Runner; release: () => Promise<void> }> {
     const current = (started ??= {
       runner: import('./runner').then(({ startRunner }) => startRunner(options, side)),
       users: 1,
@@ -111,7 +111,7 @@ export function createShell(options: ShellOptions): Shell {
   }
 
   async function withRunner<T>(work: (runner: Runner) => T | Promise<T>): Promise<T> {
-    const { runner, release: done } = await use();
+    const { runner, release: done } = await acquire();
     try {
       return await work(runner);
     } finally {
@@ -128,6 +128,7 @@ export function createShell(options: ShellOptions): Shell {
     workspace: options.workspace,
     backend: () => withRunner(({ info }) => info),
     secrets: () => withRunner((runner) => runner.secrets()),
+    outputId: () => side.sheets().at(-1)?.folder ?? '',
     branch: (attempt) => side.branch(attempt),
     run: (attempt, view, command) => withRunner((runner) => runner.run(attempt, view, command)),
     async settle(attempt, fate) {
@@ -135,7 +136,7 @@ export function createShell(options: ShellOptions): Shell {
       if (started) void withRunner((runner) => runner.end(attempt)).catch(() => {});
     },
     async scratch(view, inherit) {
-      const { runner, release: done } = await use();
+      const { runner, release: done } = await acquire();
       const scratch = await runner.scratch(view, inherited(inherit));
       let closed: Promise<void> | undefined;
       return { ...scratch, close: () => (closed ??= scratch.close().then(done)) };

@@ -42,8 +42,12 @@ export function stagedSheets(roots: readonly Root[], folder: string) {
       written.set(path, content);
     }
     const deletions = [...overlay].flatMap(([path, content]) => (content ? [] : path));
-    removed = stable(removed, deletions);
     emptied = stable(emptied, emptiedFolders(roots, deletions));
+    const gone = new Set(emptied);
+    removed = stable(
+      removed,
+      deletions.filter((path) => !gone.has(parentPath(path))),
+    );
     return { deleted: { removed: emptied }, staged: { folder, removed } };
   };
 }

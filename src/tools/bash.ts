@@ -1,17 +1,15 @@
 import { createHash } from 'node:crypto';
-import { posix } from 'node:path';
 import * as z from 'zod';
-import { headline, listed, messageOf } from '../protocol/format';
+import { headline, messageOf } from '../protocol/format';
 import type { Change } from '../shell/changes';
 import { parseCommand } from '../shell/parse';
+import { namedBy, stagedRecipe } from '../shell/recipe';
 import type { AttemptOutcome, Shell } from '../shell/shell';
 import { defineTool, type ToolContext } from './tool';
+import { someOf } from './wording';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const MAX_TIMEOUT_MS = 1_800_000;
-/** Files that say what a command such as `npm test` or `make` runs. */
-const DEFINES_COMMANDS =
-  /(^|\/)(package\.json|deno\.jsonc?|composer\.json|(gnu)?makefile|justfile|rakefile|taskfile\.ya?ml|cmakelists\.txt|pom\.xml|cargo\.toml|build\.rs|pyproject\.toml|setup\.(py|cfg)|conftest\.py|noxfile\.py|tox\.ini|\.[\w-]+rc(\.\w+)?|[^/]+\.(config\.\w+|gradle(\.kts)?|mk|sh|ps1|csproj)|(scripts|bin|\.cargo)\/.+)$/i;
 
 export function bashTool(shell: Shell) {
   const roots = shell.workspace.roots;
@@ -33,22 +31,29 @@ export function bashTool(shell: Shell) {
     title: ({ command }) => `Run ${headline(command)}`,
     async run({ command, timeout = DEFAULT_TIMEOUT_MS, network }, context) {
       const { layer, signal } = context;
-      const { words, ...rules } = parseCommand(command, roots.map(({ path }) => path));
+      const { parts, hidden, opaque, patterns, words } = parseCommand(
+        command,
+        roots.map(({ path }) => path),
+      );
       const { confined, label, cause } = await shell.backend();
-      const recipe = confined ? undefined : await stagedRecipe(command, words, context);
+      const recipe = confined ? undefined : await stagedRecipe(command, layer);
       await context.approve({
         tool: 'Bash',
         subject: command,
-        ...rules,
+        parts,
+        hidden,
+        opaque,
+        patterns,
         approvedAs: network ? 'Network' : undefined,
         askAgain: recipe && !approvedRecipes.has(recipe.id),
-        detail: recipe && `Staged changes to ${listed(recipe.paths)} may change what this runs.`,
+        detail: recipe && `Staged changes to ${someOf(recipe.paths)} may change what this runs.`,
         confinement: confined
           ? `${label}, ${network ? 'with the network and your package registry logins' : 'no network'}`
           : `${label}: it can reach your files and the network${cause ? `, because ${cause}` : ''}`,
       });
       if (recipe) approvedRecipes.add(recipe.id);
-      await askForSecrets(words, await shell.secrets(), context);
+      // A command that names a secret file asks for it, as Read would.
+      for (const path of (await shell.secrets()).filter(namedBy(words))) await context.readable(path);
 
       const outcome = await shell.run(context.origin.attempt ?? '', layer, {
         script: command,
@@ -67,25 +72,6 @@ export function bashTool(shell: Shell) {
       };
     },
   });
-}
-
-/** The staged files that decide what an unconfined command runs, and an id that changes with them. */
-async function stagedRecipe(command: string, words: string[], { layer }: ToolContext) {
-  const named = new Set(words.map((word) => posix.basename(word)));
-  const files = [...(await layer.overlay())].filter(([path]) => DEFINES_COMMANDS.test(path) || named.has(posix.basename(path)));
-  if (!files.length) return undefined;
-  const hash = createHash('sha256').update(command);
-  for (const [path, content] of files) hash.update(`\0${path}\0`).update(content?.bytes ?? '');
-  return { id: hash.digest('hex'), paths: files.map(([path]) => path) };
-}
-
-/** A command that names a secret file, also as in `--env-file=.env` or `HEAD:.env`, asks for it as Read would. */
-async function askForSecrets(words: string[], secrets: string[], context: ToolContext): Promise<void> {
-  const named = words.map((word) => `/${posix.normalize(word.replace(/^.*[=:]/, ''))}`);
-  for (const path of secrets) {
-    const isNamed = named.some((name) => `/${path}`.endsWith(name) || name.endsWith(`/${path}`));
-    if (isNamed && !context.mayShow(path)) await context.readable(path);
-  }
 }
 
 /** Stages what `writes` allows, and adds the rest to `refused`. A file that moved is staged or refused as one. */
@@ -132,12 +118,16 @@ function describe(outcome: AttemptOutcome, staged: string[], network?: boolean):
   const refused = [...outcome.refused].map(([path, cause]) => `Not staged: ${path}: ${cause}`);
   return [
     outcome.fullOutput && `The whole output is in ${outcome.fullOutput}, for Bash to search.`,
-    stopped ? `Ended because ${stopped}. None of its changes were kept.` : (failed || !output) && `Exit code ${exitCode}`,
+    stopped
+      ? `Ended because ${stopped}. None of its changes were kept.`
+      : (failed || !output) && `Exit code ${exitCode}`,
     outcome.discarded && `None of its changes were kept: ${outcome.discarded}.`,
-    staged.length > 0 && `Staged: ${listed(staged)}`,
+    staged.length > 0 && `Staged: ${someOf(staged)}`,
     ...refused.slice(0, 10),
     refused.length > 10 && `${refused.length - 10} more changes were not staged.`,
-    failed && hidden.length > 0 && `Secret files hidden from commands: ${listed(hidden)}. Naming one asks the user for it.`,
+    failed &&
+      hidden.length > 0 &&
+      `Secret files hidden from commands: ${someOf(hidden)}. Naming one asks the user for it.`,
     failed &&
       backend.confined &&
       !network &&

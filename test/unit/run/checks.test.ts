@@ -1,0 +1,168 @@
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { createChecks } from '../../../src/run/checks';
+import { newFailures } from '../../../src/run/checks-compare';
+import { installsFor, suggestChecks } from '../../../src/run/checks-suggest';
+import { disposeShells, shellOn, snapshot } from '../../support/shell';
+import { stage } from '../../support/staging';
+
+const signal = new AbortController().signal;
+const source = { kind: 'workspace' } as const;
+/** Fails once for each file that holds the word `bad`. */
+const NO_BAD = `! grep -l bad *.txt | sed 's/^/FAIL /' | grep .`;
+
+function project(files, commands: Record<string, string>, { prepare, backend, ...host }: any = {}) {
+  const made = shellOn(stage({ '.gitignore': 'dist\n', ...files }), backend);
+  const consents: any[] = [];
+  const checks = createChecks({
+    ...made,
+    definitions: {
+      prepare: prepare && { command: prepare, timeoutMs: 20_000, source },
+      checks: Object.entries(commands).map(([name, command]) => ({ name, command, timeoutMs: 20_000, source })),
+    },
+    consent: async (entry) => void consents.push(entry),
+    trusted: () => true,
+    ...host,
+  });
+  const statuses = async (on: any = 'proposal', options?) =>
+    (await checks.run(on, signal, options)).results.map(({ status }) => status);
+  return {
+    ...made,
+    checks,
+    consents,
+    statuses,
+    commandsRun: () => readdirSync(join(made.journal.folder, 'logs')).length,
+  };
+}
+
+describe('checks', () => {
+  afterEach(disposeShells);
+
+  it('run on the proposal, journal their results and change nothing', async () => {
+    const { propose, checks, journal, staging, root } = project(
+      { 'a.txt': 'bad' },
+      { test: `${NO_BAD} && echo x > a.txt` },
+    );
+    const before = snapshot(root);
+    await propose('fix', { 'a.txt': 'good' });
+    const fingerprint = staging.proposal.fingerprint();
+    assert.match((await checks.run('proposal', signal)).text, /^Check test .* passed\.$/);
+    const { status, exitCode, view } = journal.state.checks.get('test');
+    assert.deepEqual([status, exitCode, view, staging.proposal.fingerprint()], ['passed', 0, fingerprint, fingerprint]);
+    assert.deepEqual(snapshot(root), before);
+  });
+
+  it('tell old failures from new ones, also inside one failing check', async () => {
+    const { propose, checks, statuses } = project(
+      { 'old.txt': 'bad', 'a.txt': '' },
+      { all: NO_BAD, a: '! grep bad a.txt' },
+    );
+    await propose('one', { 'a.txt': 'fine' });
+    assert.deepEqual(await statuses(), ['failedBefore', 'passed']);
+    await propose('two', { 'a.txt': 'bad' });
+    assert.deepEqual(await statuses(), ['failed', 'failed']);
+    assert.match((await checks.run('proposal', signal)).text, /this is new:\nFAIL a\.txt\n\n/);
+  });
+
+  it('rerun only when the view or the ignored output has changed, or on request', async () => {
+    const { propose, statuses, commandsRun, agent } = project({}, { test: 'true' });
+    await propose('one', { 'a.txt': '1' });
+    await statuses();
+    await statuses('accepted');
+    assert.equal(commandsRun(), 1);
+    await statuses('proposal', { fresh: true });
+    assert.equal(commandsRun(), 2);
+    const a = await agent();
+    await a.sh('mkdir node_modules; touch node_modules/x');
+    await a.finish();
+    await statuses();
+    assert.equal(commandsRun(), 4);
+  });
+
+  it("see the agents' ignored output, the preparation's changes and an earlier check's build", async () => {
+    const commands = {
+      build: 'mkdir dist; touch dist/out; echo fixed > a.txt',
+      test: 'cat node_modules/x generated dist/out && grep mine a.txt',
+    };
+    const { agent, statuses } = project({}, commands, { prepare: 'touch generated' });
+    const a = await agent();
+    await a.sh('mkdir node_modules; touch node_modules/x; echo mine > a.txt');
+    await a.finish();
+    const { length } = (await statuses()).filter((status) => status === 'passed');
+    assert.equal(length, 3);
+  });
+
+  it('do not run after a failed preparation', async () => {
+    const { propose, statuses } = project({ 'a.txt': '' }, { test: 'true' }, { prepare: NO_BAD });
+    await propose('one', { 'a.txt': 'bad' });
+    assert.deepEqual(await statuses(), ['failed', 'notRun']);
+  });
+
+  it('say why they did not run without consent or trust', async () => {
+    const refused = project({}, { test: 'true' }, { consent: () => Promise.reject(new Error('Pass --trust.')) });
+    assert.match((await refused.checks.run('proposal', signal)).text, /did not run: Pass --trust/);
+    const untrusted = project({}, { test: 'true' }, { trusted: () => false });
+    assert.match((await untrusted.checks.run('proposal', signal)).text, /did not run: .*not trusted/);
+    assert.deepEqual(untrusted.consents, []);
+  });
+
+  it('ask for a new consent when unconfined and a staged file changes what they run', async () => {
+    const { propose, statuses, consents } = project({ 't.sh': 'true' }, { test: 'sh t.sh' }, { backend: 'unconfined' });
+    for (const change of [{ 'a.txt': '1' }, { 'a.txt': '2' }, { 't.sh': 'echo other' }]) {
+      await propose(`edit-${consents.length}`, change);
+      await statuses();
+    }
+    assert.equal(consents[0].detail, consents[1].detail);
+    assert.match(consents[2].detail, /Staged changes to t\.sh/);
+  });
+
+  it('are not left running after Stop', async () => {
+    const { checks, journal } = project({}, { slow: 'sleep 600', next: 'true' });
+    const stop = new AbortController();
+    journal.subscribe((event) => event.kind === 'checked' && event.check.log && stop.abort());
+    await assert.rejects(checks.run('proposal', stop.signal));
+    assert.deepEqual(
+      [...journal.state.checks.values()].map(({ status }) => status),
+      ['notRun', 'notRun'],
+    );
+  });
+});
+
+describe('comparing two failing outputs', () => {
+  it('looks past times, counts, line numbers and passing tests', () => {
+    const before = 'not ok 2 - adds (12ms)\nsrc/a.ts(3,1): error TS2322: no\n# fail 1';
+    const after = '✔ reports an error\nnot ok 3 - adds (1.5s)\nsrc/a.ts(9,1): error TS2322: no\n# fail 1';
+    assert.deepEqual(newFailures(before, after), []);
+  });
+
+  it('finds another failure, and one more of the same', () => {
+    assert.deepEqual(newFailures('  1) adds', '  1) adds\n  2) divides'), ['  2) divides']);
+    assert.deepEqual(newFailures('a.ts:1 error x', 'a.ts:1 error x\na.ts:7 error x'), ['a.ts:7 error x']);
+    assert.deepEqual(newFailures('a.go', 'a.go\nb.go'), ['b.go']);
+  });
+});
+
+describe("suggestions from a project's files", () => {
+  it('use its package manager, and skip a placeholder', () => {
+    const scripts = { test: 'echo "Error: no test specified"', lint: 'eslint', dev: 'vite' };
+    const { staging } = stage({
+      'package.json': `\uFEFF${JSON.stringify({ scripts })}`,
+      'pnpm-lock.yaml': '',
+      'Cargo.toml': '',
+    });
+    assert.deepEqual(suggestChecks(staging.workspace), [
+      { name: 'lint', command: 'pnpm run lint' },
+      { name: 'test', command: 'cargo test' },
+    ]);
+    assert.deepEqual(suggestChecks(stage({ 'package.json': '{' }).staging.workspace), []);
+  });
+
+  it("install a monorepo's packages once, where the lock file is", () => {
+    const { staging, root } = stage({ 'yarn.lock': '', 'packages/a/package.json': '{}' });
+    assert.deepEqual(installsFor(staging.workspace, ['packages/a/package.json', 'yarn.lock']), [
+      { folder: root, command: 'yarn install' },
+    ]);
+    assert.deepEqual(installsFor(staging.workspace, ['src/a.ts']), []);
+  });
+});
