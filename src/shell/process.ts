@@ -57,7 +57,7 @@ function kill(pid: number, signal: NodeJS.Signals): void {
 }
 
 /** A child may have left the process group, so descendants are looked up while their parents still live. */
-async function killTree(pid: number): Promise<void> {
+export async function killTree(pid: number): Promise<void> {
   if (process.platform === 'win32') {
     await execute('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true }).catch(() => {});
     return;
