@@ -63,7 +63,15 @@ export class ModelError extends Error {
   }
 }
 
+export interface SearchOptions {
+  allowedDomains?: string[];
+  blockedDomains?: string[];
+  signal: AbortSignal;
+}
+
 export interface ModelCatalog {
   /** Takes an alias, an id or `provider/id`; nothing means the default. It throws a `ModelError`, and never substitutes. */
   resolve(name?: string, effort?: Effort): Promise<Model>;
+  /** The findings with their sources, and what they cost. */
+  searchWeb?(query: string, options: SearchOptions): Promise<{ text: string; usage: Usage }>;
 }

@@ -1,9 +1,10 @@
 import { type ModelCatalog, ModelError } from '../agent/model';
 import type { Effort } from '../protocol/conversation';
+import { formatDuration } from '../protocol/format';
 import { CLAUDE_ALIASES } from './anthropic/models';
 import { ANTHROPIC_URL, DEFAULT_MODEL, type ModelConfig, remediesFor } from './config';
-import { checkedServer } from './faults';
-import type { Endpoint, Provider } from './provider';
+import { checkedServer, PassingFault } from './faults';
+import type { ListedModel, Provider } from './provider';
 import { ResilientModel } from './resilient-model';
 
 export { configFromEnv } from './config';
@@ -24,60 +25,111 @@ function memoized<Value>(create: (key: string) => Promise<Value>): (key: string)
 const byName = <Value>(record: Record<string, Value> = {}): Map<string, Value> =>
   new Map(Object.entries(record).map(([name, value]) => [name.toLowerCase(), value]));
 
-export function createCatalog(config: ModelConfig): ModelCatalog {
+export interface Catalog extends Required<ModelCatalog> {
+  /** The names of the providers that are set up. */
+  readonly providers: string[];
+  /** Asks a provider which models it has. It rejects, with the cause, if the address or the key is wrong. */
+  list(provider: string, signal?: AbortSignal): Promise<ListedModel[]>;
+}
+
+const LIST_TIMEOUT_MS = 15_000;
+
+export function createCatalog(config: ModelConfig): Catalog {
   const remedies = remediesFor(config);
   const aliases = byName({ ...CLAUDE_ALIASES, ...config.aliases });
   const hosted = byName(config.providers);
+  const servers = byName(config.servers);
+  const facts = byName(config.facts);
   const defaultModel = config.defaultModel?.trim() || DEFAULT_MODEL;
+  const hasKey = Boolean(config.anthropic?.apiKey?.trim());
 
   const providerNamed = memoized(async (name): Promise<Provider> => {
     const load = hosted.get(name);
     if (load) return load();
     if (name === 'anthropic') {
-      const { baseUrl, apiKey } = config.anthropic ?? {};
-      const server = checkedServer(name, { baseUrl: baseUrl || ANTHROPIC_URL, apiKey }, remedies);
-      if (!server.apiKey) throw new ModelError('credentials', `No Anthropic API key is set. ${remedies.key(name)}`);
+      if (!hasKey) throw new ModelError('credentials', `No Anthropic API key is set. ${remedies.key(name)}`);
+      const baseUrl = config.anthropic?.baseUrl || ANTHROPIC_URL;
+      const server = checkedServer(name, { ...config.anthropic, baseUrl }, remedies);
       return (await import('./anthropic/provider')).anthropicProvider(server);
     }
-    throw new ModelError('unavailable', `There is no model provider "${name}". ${remedies.server(name)}`);
+    const connection = servers.get(name);
+    if (!connection)
+      throw new ModelError('unavailable', `There is no model provider "${name}". ${remedies.server(name)}`);
+    const server = checkedServer(name, connection, remedies);
+    return (await import('./openai/provider')).openAiProvider(server);
   });
 
   async function idOf(given: string): Promise<string> {
     const name = aliases.get(given.toLowerCase()) ?? given;
     if (/^[\w.-]+\/./.test(name)) return name.replace(/^[^/]+/, (provider) => provider.toLowerCase());
-    if (/^claude-\S+$/i.test(name)) return `anthropic/${name.toLowerCase()}`;
+    const claude = byName(CLAUDE_ALIASES).get(name.toLowerCase()) ?? name.toLowerCase();
+    if (/^claude-\S+$/.test(claude)) return `anthropic/${claude}`;
     for (const provider of hosted.keys()) {
       const id = await (await providerNamed(provider)).find?.(name);
       if (id) return `${provider}/${id}`;
     }
     const choices = `${[...aliases.keys()].join(', ')}, a Claude model's id, or provider/id`;
-    throw new ModelError('unavailable', `There is no model "${given}". Use ${choices}.`);
-  }
-
-  function withFacts(endpoint: Endpoint, provider: string, id: string): Endpoint {
-    const { price, ...sizes } = { ...config.facts?.[provider], ...config.facts?.[id] };
-    const contextWindow = sizes.contextWindow ?? endpoint.contextWindow;
-    const maxOutput = sizes.maxOutput ?? Math.min(endpoint.maxOutput, Math.floor(contextWindow / 3));
-    return { ...endpoint, contextWindow, maxOutput, ...(price && { prices: () => price }) };
+    throw new ModelError('unavailable', `There is no model "${name}". Use ${choices}.`);
   }
 
   const modelWithId = memoized(async (id) => {
     const provider = id.slice(0, id.indexOf('/'));
     const endpoint = await (await providerNamed(provider)).open(id.slice(provider.length + 1));
-    return new ResilientModel(id, withFacts(endpoint, provider, id), config.patience);
+    return new ResilientModel(
+      id,
+      endpoint,
+      { ...facts.get(provider), ...facts.get(id.toLowerCase()) },
+      config.patience,
+    );
   });
 
-  function checkEffort({ id, endpoint: { efforts } }: ResilientModel, effort: Effort): void {
-    if (!efforts || efforts.includes(effort)) return;
-    const remedy = efforts.length ? `Use ${efforts.join(', ')}` : "Remove `effort` from the agent's definition";
-    throw new ModelError('unavailable', `${id} does not take the effort "${effort}". ${remedy}, or another model.`);
-  }
-
   return {
+    providers: [...(hasKey ? ['anthropic'] : []), ...hosted.keys(), ...servers.keys()],
+
     async resolve(name, effort) {
-      const model = await modelWithId(await idOf(name?.trim() || defaultModel));
+      const given = name?.trim() || defaultModel;
+      const id = await idOf(given);
+      // For someone who works without Anthropic, this is the fault of one agent and not of the whole run.
+      if (!hasKey && isAnthropic(id) && !isAnthropic(await idOf(defaultModel)))
+        throw new ModelError(
+          'unavailable',
+          `"${given}" needs an Anthropic API key. ${remedies.key('anthropic')} ${remedies.alias(given)}`,
+        );
+      const model = await modelWithId(id);
       if (effort) checkEffort(model, effort);
       return model;
     },
+
+    async list(provider, signal) {
+      const timeout = AbortSignal.timeout(LIST_TIMEOUT_MS);
+      try {
+        return await (await providerNamed(provider)).list(signal ? AbortSignal.any([signal, timeout]) : timeout);
+      } catch (error) {
+        signal?.throwIfAborted();
+        if (!timeout.aborted) throw error instanceof PassingFault ? error.asOutage() : error;
+        throw new ModelError(
+          'outage',
+          `The server for ${provider} did not answer within ${formatDuration(LIST_TIMEOUT_MS)}.`,
+        );
+      }
+    },
+
+    async searchWeb(query, options) {
+      if (!hasKey) throw new Error('Web search needs an Anthropic API key. Use WebFetch if you know an address.');
+      const usual = await idOf(defaultModel);
+      const model = await modelWithId(isAnthropic(usual) ? usual : `anthropic/${CLAUDE_ALIASES.haiku}`);
+      return (await import('./anthropic/search')).searchWith(model, query, options);
+    },
   };
+}
+
+const isAnthropic = (id: string): boolean => id.startsWith('anthropic/');
+
+function checkEffort({ id, endpoint: { efforts } }: ResilientModel, effort: Effort): void {
+  if (!efforts || efforts.includes(effort)) return;
+  const remedy = efforts.length ? `Use ${efforts.join(', ')}` : "Remove `effort` from the agent's definition";
+  throw new ModelError(
+    'unavailable',
+    `${id} does not take the effort "${effort}". ${remedy}, or choose another model.`,
+  );
 }

@@ -33,8 +33,8 @@ export interface Patience {
 }
 
 export interface ModelConfig {
-  /** Decides which remedies an error suggests. */
-  host?: 'terminal' | 'editor';
+  /** Decides which remedies an error suggests. `form` is for checking what the user has just typed. */
+  host?: 'terminal' | 'editor' | 'form';
   defaultModel?: string;
   aliases?: Record<string, string>;
   anthropic?: Partial<Connection>;
@@ -56,6 +56,7 @@ const REMEDIES = {
     key: (provider: string) => `Set ${variableOf(provider, 'KEY')} to a valid key.`,
     address: (provider: string) => `Check ${variableOf(provider, 'URL')}, and that the server is running.`,
     server: (provider: string) => `Set ${variableOf(provider, 'URL')} to its address.`,
+    alias: (name: string) => `Or set BATON_ALIAS_${inVariable(name)} to the model that should stand for it.`,
     model: "Name another with BATON_MODEL, or in the agent's definition.",
     certificate: "Set NODE_EXTRA_CA_CERTS to a file that holds its authority's certificate.",
   },
@@ -64,6 +65,7 @@ const REMEDIES = {
     address: (provider: string) =>
       `Check the setting baton.models.${provider === 'anthropic' ? 'anthropicUrl' : 'servers'}, and that the server is running.`,
     server: () => 'Add it with "Baton: Choose model".',
+    alias: () => 'Or name the model that should stand for it in the setting baton.models.aliases.',
     model: `Run "Baton: Choose model", or change the agent's definition.`,
     certificate: "Add its authority's certificate to the system's trusted certificates.",
   },
@@ -71,10 +73,19 @@ const REMEDIES = {
 
 export type Remedies = (typeof REMEDIES)['terminal'];
 
-export const remediesFor = ({ host = 'terminal' }: ModelConfig): Remedies => REMEDIES[host];
+export const remediesFor = ({ host = 'terminal' }: ModelConfig): Remedies =>
+  host === 'form'
+    ? {
+        ...REMEDIES.editor,
+        key: () => 'Check the key and try again.',
+        address: () => 'Check the address, and that the server is running.',
+      }
+    : REMEDIES[host];
+
+const inVariable = (name: string): string => name.toUpperCase().replaceAll('-', '_');
 
 function variableOf(provider: string, what: 'KEY' | 'URL'): string {
-  const name = provider.toUpperCase().replaceAll('-', '_');
+  const name = inVariable(provider);
   if (provider !== 'anthropic' && provider !== 'openai') return `BATON_SERVER_${name}_${what}`;
   return `${name}_${what === 'KEY' ? 'API_KEY' : 'BASE_URL'}`;
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Reply, StreamEvent } from '../agent/model';
-import type { ReplyBlock, StopReason, ToolUseBlock } from '../protocol/conversation';
+import type { Message, ReplyBlock, StopReason, ToolUseBlock } from '../protocol/conversation';
 import { messageOf } from '../protocol/format';
 import { tokensInChars } from './estimate';
 import type { Tokens } from './provider';
@@ -24,6 +24,7 @@ export class Draft {
   constructor(
     private readonly emit: (event: StreamEvent) => void,
     private readonly onStart: () => void,
+    private readonly history: Message[],
   ) {}
 
   /** Providers call this for everything that they receive. */
@@ -38,12 +39,25 @@ export class Draft {
     return block;
   }
 
-  /** Adds a call. Its id is replaced if it is missing or among `taken`, which it then joins. */
-  addCall(name: string, id: string | undefined, taken: Set<string>): ToolUseBlock {
+  /** Adds a call, under a new id if it came with none or with one that the conversation has used. */
+  addCall(name: string, id?: string): ToolUseBlock {
+    const holds = (blocks: Message['content']) => blocks.some((block) => block.type === 'tool_use' && block.id === id);
+    const usable = id && !holds(this.blocks) && !this.history.some((message) => holds(message.content));
     // Nine letters and digits is the one form that every server accepts back.
-    const unique = id && !taken.has(id) ? id : randomUUID().replaceAll('-', '').slice(0, 9);
-    taken.add(unique);
-    return this.add({ type: 'tool_use', id: unique, name, input: {} });
+    return this.add({
+      type: 'tool_use',
+      id: usable ? id : randomUUID().replaceAll('-', '').slice(0, 9),
+      name,
+      input: {},
+    });
+  }
+
+  hasWholeInput(call: ToolUseBlock): boolean {
+    try {
+      return Boolean(parseInput(this.inputs.get(call) ?? ''));
+    } catch {
+      return false;
+    }
   }
 
   /** Continues a block's text, thinking or JSON. */

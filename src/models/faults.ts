@@ -11,6 +11,11 @@ export class PassingFault extends Error {
   ) {
     super(message);
   }
+
+  asOutage(detail = ''): ModelError {
+    const { remedy = 'Try again later.' } = this.hints;
+    return new ModelError('outage', [this.message, detail, remedy].filter(Boolean).join(' '));
+  }
 }
 
 /** A provider's HTTP server, checked and ready to be named in errors. */
@@ -100,7 +105,7 @@ export function faultOfRefusal(server: Server, refusal: Refusal, model?: string)
       'unavailable',
       model && /model/i.test(clues)
         ? `${host} has no model ${model} ${said}. ${remedies.model}`
-        : `${server.baseUrl} does not serve ${model ?? 'a list of models'} ${said}. ${remedies.address(provider)}`,
+        : `${server.baseUrl} does not serve ${model ?? 'this API'} ${said}. ${remedies.address(provider)}`,
     );
   if (/does not support tools|--jinja|tool[- ]call[- ]parser|data retention/i.test(clues))
     return new ModelError('unavailable', `${host} cannot run ${model} as an agent ${said}. ${remedies.model}`);

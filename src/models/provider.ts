@@ -31,6 +31,8 @@ export interface Endpoint {
 export interface ListedModel {
   id: string;
   name?: string;
+  /** The server lists no models, so this is only one that it is likely to have. */
+  unconfirmed?: boolean;
 }
 
 export interface Provider {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unlessAborted } from '../agent/interruption';
-import { type Model, ModelError, type ModelRequest, type Reply, type ReplyOptions } from '../agent/model';
+import type { Model, ModelError, ModelRequest, Reply, ReplyOptions } from '../agent/model';
 import { formatDuration } from '../protocol/format';
 import type { Usage } from '../protocol/usage';
-import type { Patience } from './config';
+import type { ModelFacts, Patience } from './config';
 import { Draft } from './draft';
 import { tokensInMessages, tokensInRequest } from './estimate';
 import { PassingFault } from './faults';
@@ -30,8 +30,6 @@ type Outcome = { reply: Reply } | { error: unknown; usage?: Usage };
 
 /** Adds pacing, retries and billing to an endpoint. One instance serves every agent that uses the model. */
 export class ResilientModel implements Model {
-  readonly contextWindow: number;
-  readonly maxOutput: number;
   private readonly patience: Patience;
   private readonly limiter = new Limiter();
   private readonly startTimes: StartTimes;
@@ -41,16 +39,23 @@ export class ResilientModel implements Model {
   constructor(
     readonly id: string,
     readonly endpoint: Endpoint,
+    private readonly facts: ModelFacts,
     patience?: Partial<Patience>,
   ) {
-    this.contextWindow = endpoint.contextWindow;
-    this.maxOutput = endpoint.maxOutput;
     this.patience = { ...PATIENCE, ...patience };
     this.startTimes = new StartTimes(this.patience.slowStart);
   }
 
+  get contextWindow(): number {
+    return this.facts.contextWindow ?? this.endpoint.contextWindow;
+  }
+
+  get maxOutput(): number {
+    return this.facts.maxOutput ?? Math.min(this.endpoint.maxOutput, Math.floor(this.contextWindow / 3));
+  }
+
   price(tokens: Tokens): number | undefined {
-    const prices = this.endpoint.prices?.(tokens);
+    const prices = this.facts.price ?? this.endpoint.prices?.(tokens);
     if (!prices) return undefined;
     const { input, output, cacheRead = input, cacheWrite = input } = prices;
     return (
@@ -100,7 +105,7 @@ export class ResilientModel implements Model {
   /** How long to pause before the next try, or the error to give up with. */
   private pauseAfter(fault: PassingFault, trouble: Trouble): number | ModelError {
     const { outage, backoff } = this.patience;
-    const { retryAfterMs, remedy = 'Try again later.' } = fault.hints;
+    const { retryAfterMs } = fault.hints;
     const now = performance.now();
     const count = trouble.faults.push(fault.kind);
     if (fault.kind === 'slow') return 0;
@@ -110,11 +115,12 @@ export class ResilientModel implements Model {
       trouble.since = Math.max(trouble.since, this.limiter.servedAt, this.heardAt ?? -Infinity);
 
     const left = trouble.since + outage - now;
-    const giveUp = (detail: string) => new ModelError('outage', `${fault.message} ${detail}`);
+
     if (fault.kind === 'unreachable' && this.heardAt === undefined && count >= TRIES_OF_UNKNOWN_SERVER)
-      return giveUp(remedy);
-    if (retryAfterMs && retryAfterMs > outage) return giveUp(`It asks to wait for ${formatDuration(retryAfterMs)}.`);
-    if (left <= 0 || trouble.lost >= MOST_LOST_REPLIES) return giveUp(`Baton gave up after ${count} tries. ${remedy}`);
+      return fault.asOutage();
+    if (retryAfterMs && retryAfterMs > outage)
+      return fault.asOutage(`It asks to wait for ${formatDuration(retryAfterMs)}.`);
+    if (left <= 0 || trouble.lost >= MOST_LOST_REPLIES) return fault.asOutage(`Baton gave up after ${count} tries.`);
     const pause = backoff * 2 ** Math.min(count - 1, 5) * (1 - Math.random() / 4);
     return retryAfterMs || Math.min(pause, left);
   }
@@ -132,6 +138,7 @@ export class ResilientModel implements Model {
         this.heardAt = performance.now();
         this.startTimes.record(this.heardAt - sentAt);
       },
+      request.messages,
     );
     const check = () => {
       if (signal.aborted) return;

@@ -108,11 +108,12 @@ export function signatureFor({ system, tools = [], messages }: MessagesBody, cou
   return createHash('sha256').update(bound).digest('base64');
 }
 
-/** Why the Messages API would refuse this request, if it would. */
-export function faultIn(body: MessagesBody): string | undefined {
+/** Why the Messages API would refuse this request, if it would. Only a paused turn may be continued. */
+export function faultIn(body: MessagesBody, mayContinue: boolean): string | undefined {
   if (!body.stream) return 'this server only streams';
   if (body.messages[0]?.role !== 'user') return 'messages: the first message must use the "user" role';
-  if (body.messages.at(-1)?.role === 'assistant') return 'messages: the conversation must end with a user message';
+  if (!mayContinue && body.messages.at(-1)?.role === 'assistant')
+    return 'messages: the conversation must end with a user message';
   if (blocksOf(body.system).some(isEmptyText)) return 'system: text content blocks must be non-empty';
   const names = body.tools?.map((tool) => tool.name) ?? [];
   if (new Set(names).size < names.length) return 'tools: tool names must be unique';

@@ -13,6 +13,8 @@ export type { ScriptedRequest, ScriptedResult } from './scripted-request';
 export interface ScriptedServerOptions extends Pace {
   /** The only key that it accepts. By default, it accepts any. */
   apiKey?: string;
+  /** The ids that `/v1/models` lists. By default it serves only `/v1/messages`, as some gateways do. */
+  models?: string[];
 }
 
 export interface ScriptedServer {
@@ -55,6 +57,7 @@ export async function startScriptedServer(
 ): Promise<ScriptedServer> {
   const requests: ScriptedRequest[] = [];
   const faults: string[] = [];
+  let hasPaused = false;
 
   function fault(message: string): ScriptedError {
     faults.push(message);
@@ -62,7 +65,7 @@ export async function startScriptedServer(
   }
 
   async function replyTo(request: ScriptedRequest): Promise<ScriptedReply> {
-    const invalid = faultIn(request.body);
+    const invalid = faultIn(request.body, hasPaused);
     if (invalid) return fault(invalid);
     requests.push(request);
     try {
@@ -74,16 +77,27 @@ export async function startScriptedServer(
 
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const { headers, url = '' } = incoming;
-    if (url.split('?')[0] !== '/v1/messages') return refuse(response, { status: 404 });
+    const [path] = url.split('?');
+    const listed = path === '/v1/models' && options.models;
+    if (!listed && path !== '/v1/messages') return refuse(response, { status: 404 });
     const key = headers['x-api-key'] ?? headers.authorization?.replace(/^Bearer /, '');
     if (options.apiKey && key !== options.apiKey) return refuse(response, { status: 401, message: 'invalid API key' });
+
+    if (listed) {
+      const data = listed.map((id) => ({ type: 'model', id, display_name: id }));
+      response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ data, has_more: false }));
+      return;
+    }
 
     const left = new AbortController();
     response.on('close', () => response.writableEnded || left.abort());
     const body = (await json(incoming)) as MessagesBody;
+    if (!body.messages) return refuse(response, { status: 400, message: 'messages: Field required' });
     const request = viewOf(body, { headers, index: requests.length, signal: left.signal });
     const reply = inFull(await replyTo(request));
-    return 'status' in reply ? refuse(response, reply) : streamMessage(request, reply, response, options);
+    if ('status' in reply) return refuse(response, reply);
+    hasPaused ||= reply.stop === 'pause_turn';
+    return streamMessage(request, reply, response, options);
   }
 
   // Whatever ends a reply early, the connection closes after what was already written.

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { ModelRequest } from '../../agent/model';
 import { tokensInMessages, tokensInRequest } from '../estimate';
+import { isServerTool } from './search';
 
 const LIFETIME_MS = 5 * 60_000;
 /** In units of the input price: what a write costs extra, and what a read saves. */
@@ -49,10 +50,11 @@ export class PromptCache {
     const siblingWrites = shared.writers > 0 && shared.readableUntil < now;
     const own = tokensInMessages(request.messages);
     // Without tools, a conversation seldom goes on.
-    const chance = !request.tools.length ? 0 : turn ? 1 : (shared.secondTurns + LIKELY) / (shared.firstTurns + 1);
+    const hasTools = !request.tools.every(isServerTool);
+    const chance = !hasTools ? 0 : turn ? 1 : (shared.secondTurns + LIKELY) / (shared.firstTurns + 1);
     // A breakpoint writes all that is before it, so it would pay again for the prefix that a sibling is writing.
     const conversation = chance * READ_SAVING * own > WRITE_PREMIUM * (siblingWrites ? tokensInRequest(request) : own);
-    const prefix = conversation || (!siblingWrites && (known !== undefined || request.tools.length > 0));
+    const prefix = conversation || (!siblingWrites && (known !== undefined || hasTools));
 
     let writing = prefix;
     if (writing) shared.writers++;

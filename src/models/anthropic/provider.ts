@@ -2,12 +2,13 @@ import { BaseAnthropic } from '@anthropic-ai/sdk/client';
 import { APIConnectionError, APIError } from '@anthropic-ai/sdk/core/error';
 import { Messages, type MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/messages/messages';
 import { Models } from '@anthropic-ai/sdk/resources/models';
+import { ModelError } from '../../agent/model';
 import { faultOfConnection, faultOfRefusal, type Server } from '../faults';
 import { readQuotas } from '../limiter';
 import type { Endpoint, Exchange, Provider } from '../provider';
 import { fetchFor } from '../transport';
 import { PromptCache } from './cache';
-import { claudeModel } from './models';
+import { CLAUDE_ALIASES, claudeModel } from './models';
 import { messagesParams } from './request';
 import { readMessage } from './stream';
 
@@ -79,8 +80,14 @@ export async function anthropicProvider(server: Server): Promise<Provider> {
         const { data } = await new Models(client).list({ limit: 1000 }, { signal });
         return data.map(({ id, display_name }) => ({ id, name: display_name }));
       } catch (error) {
-        throw faultOf(error);
+        if (!isRefusal(error) || (error.status !== 404 && error.status !== 405)) throw faultOf(error);
       }
+      // A gateway may serve only messages. An empty one costs nothing, and is called invalid only if the key is good.
+      await client.post('/v1/messages', { body: {}, signal }).catch((error: unknown) => {
+        const fault = faultOf(error);
+        if (!(fault instanceof ModelError && fault.kind === 'request')) throw fault;
+      });
+      return Object.values(CLAUDE_ALIASES).map((id) => ({ id, unconfirmed: true }));
     },
   };
 }

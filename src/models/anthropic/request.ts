@@ -3,12 +3,14 @@ import type {
   MessageCreateParamsStreaming,
   MessageParam,
   Tool,
+  ToolUnion,
 } from '@anthropic-ai/sdk/resources/messages/messages';
 import type { ModelRequest } from '../../agent/model';
 import type { Message } from '../../protocol/conversation';
 import { isReasoning } from '../reasoning';
 import type { Breakpoints } from './cache';
 import { claudeModel } from './models';
+import { isServerTool } from './search';
 
 const BREAKPOINT = { cache_control: { type: 'ephemeral' } } as const;
 
@@ -23,12 +25,16 @@ function blocksOf({ content }: Message): ContentBlockParam[] {
 }
 
 export function messagesParams(model: string, request: ModelRequest, marks: Breakpoints): MessageCreateParamsStreaming {
-  const tools = request.tools.map((tool): Tool => ({
-    name: tool.name,
-    description: tool.description,
-    input_schema: tool.input_schema as Tool.InputSchema,
-    ...(request.eagerTools?.includes(tool.name) && { eager_input_streaming: true }),
-  }));
+  const tools = request.tools.map((tool): ToolUnion =>
+    isServerTool(tool)
+      ? tool.definition
+      : {
+          name: tool.name,
+          description: tool.description,
+          input_schema: tool.input_schema as Tool.InputSchema,
+          ...(request.eagerTools?.includes(tool.name) && { eager_input_streaming: true }),
+        },
+  );
   const system = [{ type: 'text' as const, text: request.system }];
   // The previous turn is marked again, since the server looks back only 20 blocks for it.
   const userTurns = marks.conversation ? request.messages.filter(({ role }) => role === 'user').slice(-2) : [];
