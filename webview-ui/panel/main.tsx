@@ -1,4 +1,4 @@
-import { Placeholder } from '../shared/controls';
 import { mount } from '../shared/mount';
+import { Panel } from './panel';
 
-mount(<Placeholder icon="type-hierarchy-sub" title="No run to show" />);
+mount(<Panel />);

@@ -3,6 +3,7 @@ import { messageOf } from '../../protocol/format';
 import type { RunState } from '../../protocol/state';
 import type { Envelope, FeedMessage, Handlers, Reply, SharedMessage, Typed } from '../../protocol/webview';
 import type { Run } from '../../run/api';
+import { plainText } from '../app';
 import { openFeed, type Feed } from './feed';
 import { loadPage, type Entry } from './html';
 
@@ -65,7 +66,7 @@ export function connectWebview<FromView extends Typed, ToView extends Typed>(
       feed?.flush();
       post({ type: 'reply', ticket, result });
     } catch (error) {
-      if (ticket === undefined) void window.showErrorMessage(messageOf(error));
+      if (ticket === undefined) void window.showErrorMessage(plainText(messageOf(error)));
       else post({ type: 'reply', ticket, error: messageOf(error) });
     }
   }

@@ -2,7 +2,7 @@ import { createContext, use, useState, type ReactNode } from 'react';
 import { classes, Icon } from '../controls';
 
 /** Rows are unmounted when they scroll away, so the list remembers which folds the user opened or closed. */
-export const FoldMemory = createContext<{ open: Map<string, boolean>; onToggle(): void } | undefined>(undefined);
+export const FoldMemory = createContext<{ open: Map<string, boolean>; onToggle?(): void } | undefined>(undefined);
 
 interface Props {
   id: string;
@@ -21,7 +21,7 @@ export function Fold({ id, summary, actions, open: openByDefault = false, classN
   const open = chosen ?? openByDefault;
   function toggle() {
     memory?.open.set(id, !open);
-    memory?.onToggle();
+    memory?.onToggle?.();
     setChosen(!open);
   }
   return (

@@ -56,7 +56,8 @@ interface Props {
 export function ToolCard({ id, block, call, malformed, live, revealed }: Props) {
   const result = call?.result;
   const detail = result?.detail;
-  const running = live && call !== undefined && !result;
+  const held = live && call?.held;
+  const running = live && call !== undefined && !result && !held;
   const patch = detail?.kind === 'edit' ? patchBody(detail.patch, detail.paths.length) : '';
   const path = detail?.kind === 'edit' ? detail.paths.at(-1) : detail?.kind === 'file' ? detail.path : undefined;
   const line = detail?.kind === 'file' ? detail.line : undefined;
@@ -78,7 +79,8 @@ export function ToolCard({ id, block, call, malformed, live, revealed }: Props) 
         </span>
       )}
       {command && <ExitCode exitCode={command.exitCode} />}
-      {!result && !running && <Badge>{live ? 'queued' : call ? 'interrupted' : 'not run'}</Badge>}
+      {held && <Badge tone="warning">needs you</Badge>}
+      {!result && !running && !held && <Badge>{live ? 'queued' : call ? 'interrupted' : 'not run'}</Badge>}
       {call && (running || (call.endedAt ?? 0) - call.startedAt >= NOTABLE_MS) && (
         <span className="muted small">
           <Elapsed from={call.startedAt} to={call.endedAt} />

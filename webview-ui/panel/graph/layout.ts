@@ -1,0 +1,155 @@
+/**
+ * Puts a plan on a grid: dependencies run from left to right, and what can run at once shares a column. Sub-tasks are
+ * placed in the order of their arrival, each in the first free place, so a later one does not move an earlier one.
+ */
+import type { SubTask } from '../../../src/protocol/state';
+
+/** A sub-task, or the items of a `for_each` as one. */
+export interface GraphNode {
+  id: string;
+  /** Absent for a group. */
+  subTask?: SubTask;
+  /** A group's items, or the sub-tasks of a sub-coordinator or panel. */
+  members: SubTask[];
+  /** The node that it is drawn in. */
+  within?: GraphNode;
+  level: number;
+  open: boolean;
+  column: number;
+  row: number;
+  columns: number;
+  rows: number;
+}
+
+export interface GraphEdge {
+  from: GraphNode;
+  to: GraphNode;
+}
+
+export interface Layout {
+  /** In reading order: each node is followed by those inside it. */
+  nodes: GraphNode[];
+  edges: GraphEdge[];
+  columns: number;
+  rows: number;
+}
+
+export interface LayoutOptions {
+  isOpen(id: string, isGroup: boolean): boolean;
+  /** The order in which ids were first seen. It is added to, and keeps a group in the place of its stand-in. */
+  arrivals: Map<string, number>;
+}
+
+/** How many of a route's branches fit in one row of the grid. */
+const BRANCHES_IN_A_ROW = 4;
+
+export function layOut(subTasks: SubTask[], options: LayoutOptions): Layout {
+  const ids = new Set(subTasks.map(({ id }) => id));
+  const byParent = Map.groupBy(subTasks, ({ parent }) =>
+    parent !== undefined && ids.has(parent) ? parent : undefined,
+  );
+  const { arrivals } = options;
+
+  function layOutScope(scope: SubTask[], within: GraphNode | undefined): Layout {
+    const inGroup = within !== undefined && !within.subTask;
+    const units = [...Map.groupBy(scope, ({ id, group }) => (inGroup ? id : (group ?? id)))];
+    for (const [id] of units) if (!arrivals.has(id)) arrivals.set(id, arrivals.size);
+    units.sort(([a], [b]) => (arrivals.get(a) ?? 0) - (arrivals.get(b) ?? 0));
+
+    const blocks = units.map(([id, unit]): Block => {
+      const items = unit.filter((subTask) => subTask.id !== id);
+      const subTask = items.length ? undefined : unit[0];
+      const members = subTask ? (byParent.get(id) ?? []) : items;
+      const open = members.length > 0 && options.isOpen(id, !subTask);
+      const rows = 1 + (subTask?.route ? Math.ceil((subTask.route.cases.length + 1) / BRANCHES_IN_A_ROW) : 0);
+      const level = within ? within.level + 1 : 0;
+      const node = { id, subTask, members, within, level, open, column: 0, row: 0, columns: 1, rows };
+      const inner = open ? layOutScope(members, node) : undefined;
+      if (inner) Object.assign(node, { columns: inner.columns, rows: rows + inner.rows });
+      // Items wait for what their group waits for, and that is drawn once.
+      const needs = inGroup ? [] : unit.flatMap(({ dependencies }) => dependencies);
+      return { node, inner, names: [id, ...items.map((item) => item.id)], needs };
+    });
+    return place(blocks, within === undefined);
+  }
+
+  return layOutScope(byParent.get(undefined) ?? [], undefined);
+}
+
+interface Block {
+  node: GraphNode;
+  inner?: Layout;
+  /** The ids by which others depend on it. */
+  names: string[];
+  needs: string[];
+}
+
+function place(blocks: Block[], outermost: boolean): Layout {
+  const named = new Map(blocks.flatMap((block) => block.names.map((name) => [name, block] as const)));
+  const layout: Layout = { nodes: [], edges: [], columns: 0, rows: 0 };
+  /** The first free row of each column. */
+  const free: number[] = [];
+  const visited = new Set<Block>();
+
+  function visit(block: Block): void {
+    if (visited.has(block)) return;
+    visited.add(block);
+    const { node, inner, needs } = block;
+    const sources = [...new Set(needs.map((name) => named.get(name)))]
+      .filter((source) => source !== undefined)
+      .filter((source) => source !== block);
+    sources.forEach(visit);
+    // A dependency that is yet to stream in will need a column.
+    const least = outermost && needs.length ? 1 : 0;
+    node.column = Math.max(least, ...sources.map((source) => source.node.column + source.node.columns));
+    const spanned = Array.from({ length: node.columns }, (_, offset) => node.column + offset);
+    const beside = sources.length ? Math.min(...sources.map((source) => source.node.row)) : 0;
+    node.row = Math.max(beside, ...spanned.map((column) => free[column] ?? 0));
+    for (const column of spanned) free[column] = node.row + node.rows;
+
+    layout.columns = Math.max(layout.columns, node.column + node.columns);
+    layout.rows = Math.max(layout.rows, node.row + node.rows);
+    layout.nodes.push(node);
+    for (const source of sources) layout.edges.push({ from: source.node, to: node });
+    if (!inner) return;
+    for (const child of inner.nodes) {
+      child.column += node.column;
+      child.row += node.row + node.rows - inner.rows;
+      layout.nodes.push(child);
+    }
+    layout.edges = layout.edges.concat(inner.edges);
+  }
+
+  blocks.forEach(visit);
+  return layout;
+}
+
+/** The node that an arrow key leads to: along an edge where there is one, and otherwise the nearest in that direction. */
+export function neighbour({ nodes, edges }: Layout, from: GraphNode, key: string): GraphNode | undefined {
+  const nearest = (candidates: GraphNode[]) => {
+    const distance = (node: GraphNode) => Math.abs(node.column - from.column) * 1000 + Math.abs(node.row - from.row);
+    return candidates.toSorted((a, b) => distance(a) - distance(b))[0];
+  };
+  switch (key) {
+    case 'ArrowUp':
+      return nearest(nodes.filter(({ row }) => row < from.row));
+    case 'ArrowDown':
+      return nearest(nodes.filter(({ row }) => row > from.row));
+    case 'ArrowLeft':
+      return (
+        nearest(edges.filter(({ to }) => to === from).map((edge) => edge.from)) ??
+        nearest(nodes.filter(({ column }) => column < from.column))
+      );
+    case 'ArrowRight':
+      return (
+        nearest(edges.filter((edge) => edge.from === from).map(({ to }) => to)) ??
+        nearest(nodes.filter(({ column }) => column > from.column))
+      );
+    case 'Home':
+      return nodes[0];
+    case 'End':
+      return nodes.at(-1);
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,95 @@
+import type { KeyboardEvent } from 'react';
+import { formatDollars, headline } from '../../src/protocol/format';
+import type { PanelTab } from '../../src/protocol/panel-view';
+import { teamCounts } from '../../src/protocol/select';
+import type { RunState } from '../../src/protocol/state';
+import { Badge, Button, IconButton } from '../shared/controls';
+import { Elapsed, Spend, StatusIcon, statusLabel } from '../shared/status';
+import { act } from './host';
+
+export function Header({ run }: { run: RunState }) {
+  const { status, settings } = run;
+  const { requested, active, queued, completed } = teamCounts(run);
+  const team = [
+    requested && `${requested} requested`,
+    `${active} active`,
+    `${queued} queued`,
+    `${completed} completed`,
+  ];
+  const endedAt = status === 'paused' ? undefined : run.endings.at(-1)?.at;
+  return (
+    <header className="run-header">
+      <div className="row">
+        <StatusIcon status={status} />
+        <h1 className="ellipsis" title={headline(run.task, 600)}>
+          {headline(run.task, 200)}
+        </h1>
+        {settings.demo && <Badge title="The replies come from a script, not a model.">Scripted demo</Badge>}
+        <span className="grow" />
+        {run.plans.size > 0 && <IconButton icon="save" label="Save plan" onClick={() => act('savePlan')} />}
+        {status === 'running' && (
+          <Button
+            icon="debug-pause"
+            title="Let requests in flight finish, and start no more"
+            onClick={() => act('pause')}
+          >
+            Pause
+          </Button>
+        )}
+        {status === 'paused' && (
+          <Button kind="primary" icon="debug-continue" onClick={() => act('resume')}>
+            Resume
+          </Button>
+        )}
+        {(status === 'running' || status === 'paused') && (
+          <Button icon="debug-stop" onClick={() => act('stop')}>
+            Stop run
+          </Button>
+        )}
+      </div>
+      <div className="facts">
+        <span role="status">{statusLabel(status)}</span>
+        {run.plans.size > 0 && <span className="team">{team.filter(Boolean).join(' · ')}</span>}
+        <span>
+          <Spend usage={run.usage} />
+          {!run.usage.unpriced && ` of ${formatDollars(settings.budget)}`}
+        </span>
+        {status !== 'paused' && <Elapsed from={run.resumedAt} to={status === 'running' ? undefined : endedAt} />}
+      </div>
+    </header>
+  );
+}
+
+const TABS: [PanelTab, string][] = [
+  ['graph', 'Graph'],
+  ['timeline', 'Timeline'],
+  ['journal', 'Journal'],
+];
+
+export function Tabs({ tab, onChange }: { tab: PanelTab; onChange(this: void, tab: PanelTab): void }) {
+  function onKeyDown({ key }: KeyboardEvent): void {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
+    const next = step && TABS.at((TABS.findIndex(([id]) => id === tab) + step) % TABS.length);
+    if (!next) return;
+    onChange(next[0]);
+    document.getElementById(`tab-${next[0]}`)?.focus();
+  }
+  return (
+    <div className="tabs" role="tablist" aria-label="Views of the run" onKeyDown={onKeyDown}>
+      {TABS.map(([id, label]) => (
+        <button
+          key={id}
+          id={`tab-${id}`}
+          type="button"
+          role="tab"
+          aria-selected={id === tab}
+          aria-controls="overview"
+          tabIndex={id === tab ? 0 : -1}
+          onClick={() => onChange(id)}
+        >
+          {label}
+        </button>
+      ))}
+    </div>
+  );
+}
