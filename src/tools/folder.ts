@@ -31,5 +31,5 @@ export async function filesAt(searcher: Searcher, context: ToolContext, given: s
     for (const link of links) if (await layer.stat(link)) paths.add(link);
   }
   if (!paths.size) throw new Error(`${base} holds no files but ignored ones.`);
-  return { base, isFolder: true, paths: [...paths] };
+  return { base, isFolder: true, paths: [...paths].sort() };
 }

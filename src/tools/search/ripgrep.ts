@@ -22,6 +22,7 @@ export function runRipgrep(binary: string, args: string[], cwd: string, signal?:
   // Inside a repository this flag would also let ignore files above it apply.
   if (!inRepository(cwd)) common.push('--no-require-git');
   const run = async () => {
+    signal?.throwIfAborted();
     // While others wait, the cores are busy, and threads would only add their start-up.
     const threads = processes.size ? ['--threads=1'] : [];
     const output = await capture(binary, [...common, ...threads, ...args], { cwd, signal });
@@ -29,7 +30,7 @@ export function runRipgrep(binary: string, args: string[], cwd: string, signal?:
       output.code === 2 &&
       output.stderr &&
       !output.stdout.length &&
-      !/^rg: No files were searched/.test(output.stderr)
+      !output.stderr.startsWith('rg: No files were searched')
     ) {
       throw new Error(
         output.stderr.replace(/^rg: /, '').replace(/\n+Consider enabling multiline[^]*/, '. Set multiline.'),
@@ -37,5 +38,5 @@ export function runRipgrep(binary: string, args: string[], cwd: string, signal?:
     }
     return output;
   };
-  return processes.add(run, { signal });
+  return processes.add(run);
 }

@@ -45,8 +45,8 @@ export async function scopeOf(context: ToolContext, path: string | undefined, gl
     return under(from, glob);
   }
 
-  const fits = picomatch(wanted.length ? wanted : '**', { dot: true });
-  const excluded = picomatch([...unwanted, ...unwanted.map((glob) => `${glob}/**`)], { dot: true });
+  const fits = wanted.map(matcherOf);
+  const excluded = unwanted.flatMap((glob) => [glob, `${glob}/**`]).map(matcherOf);
   const names = wanted.map((glob) => glob.slice(glob.lastIndexOf('/') + 1));
   const plain =
     names.length > 0 &&
@@ -55,9 +55,19 @@ export async function scopeOf(context: ToolContext, path: string | undefined, gl
   return {
     base,
     isFile: false,
-    includes: (file) => isWithin(base, file) && (!wanted.length || fits(file)) && !excluded(file),
+    includes: (file) =>
+      isWithin(base, file) &&
+      (!fits.length || fits.some((glob) => glob.test(file))) &&
+      !excluded.some((glob) => glob.test(file)),
     names: selective && !wanted.some((glob) => /[{(][^})]*\//.test(glob)) ? names : undefined,
   };
+}
+
+/** A glob for a name at any depth is matched against the name alone, which is several times faster on a long list. */
+function matcherOf(glob: string): Pick<RegExp, 'test'> {
+  const name = /^\*\*\/([^/]*)$/.exec(glob)?.[1];
+  const pattern = picomatch.makeRe(name || glob, { dot: true });
+  return name ? { test: (path) => pattern.test(path.slice(path.lastIndexOf('/') + 1)) } : pattern;
 }
 
 export const escapeGlob = (path: string): string => path.replace(/[\\*?[\]{}()!+@|]/g, '\\$&');

@@ -22,7 +22,7 @@ export interface Matches {
 }
 
 export interface Searcher {
-  /** In order of path. */
+  /** In no order. */
   list(scope: Scope, context: ToolContext): Promise<string[]>;
   /** `args` must make ripgrep print rows that start with a file's name. */
   search(scope: Scope, args: string[], context: ToolContext): Promise<Matches>;
@@ -72,11 +72,12 @@ export function createSearcher(binary: string): Searcher {
 
   return {
     async list(scope, { layer, signal }) {
-      const overlay = await layer.overlay();
       const lists = placesOf(layer.workspace, scope).map((place) => listDisk(place, nameFilter(scope.names), signal));
-      const untouched = (await Promise.all(lists)).flat().filter((path) => !overlay.has(path));
-      const staged = [...overlay].flatMap(([path, content]) => (content ? [path] : []));
-      return [...untouched, ...staged].filter(scope.includes).sort();
+      const [overlay, ...onDisk] = await Promise.all([layer.overlay(), ...lists]);
+      const staged = [...overlay].flatMap(([path, content]) => (content && scope.includes(path) ? [path] : []));
+      return staged.concat(
+        ...onDisk.map((paths) => paths.filter((path) => scope.includes(path) && !overlay.has(path))),
+      );
     },
 
     async search(scope, args, context) {

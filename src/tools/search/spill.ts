@@ -48,10 +48,10 @@ function close(spill: Spill): void {
   );
 }
 
-/** `use` gets the folder, and the workspace paths that each file name in it stands for. */
+/** `search` gets the folder, and the workspace paths that each file name in it stands for. */
 export async function withSpilled<T>(
   files: [path: string, bytes: Uint8Array][],
-  use: (folder: string, paths: ReadonlyMap<string, string[]>) => Promise<T>,
+  search: (folder: string, paths: ReadonlyMap<string, string[]>) => Promise<T>,
 ): Promise<T> {
   if (current && current.copies.size > files.length + MAX_STALE_COPIES) current = undefined;
   const spill = (current ??= open());
@@ -69,7 +69,7 @@ export async function withSpilled<T>(
       if (writes.length === WRITES_AT_ONCE) await Promise.all(writes.splice(0));
     }
     await Promise.all(writes);
-    return await use(spill.folder, paths);
+    return await search(spill.folder, paths);
   } catch (error) {
     // A failed write, or a folder that was cleaned away, must not fail later searches too.
     if (current === spill) current = undefined;

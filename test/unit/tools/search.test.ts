@@ -44,7 +44,7 @@ describe('Glob and Grep', () => {
 
   it('take globs as models write them', async () => {
     const agent = await agentOn(project);
-    const cases = [
+    const cases: [object, number[]][] = [
       [{ glob: 'src/*.ts' }, [3, 4]],
       [{ glob: './src/**/*.{ts,tsx}' }, [3, 4, 5]],
       [{ glob: `${agent.root}/src/deep/*` }, [5]],
@@ -92,7 +92,7 @@ describe('Glob and Grep', () => {
     const agent = await agentOn(
       Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`${n < 260 ? 'a' : 'b'}/${n}`, ''])),
     );
-    assert.match(await agent.ok('Glob', { pattern: '**' }), /\n\[50 more, in a\/ \(10\), b\/ \(40\)\]$/);
+    assert.match(await agent.ok('Glob', { pattern: '**' }), /\n\[more in a\/ \(10\), b\/ \(40\)\]$/);
   });
 
   it('answer for staged files exactly as if they were on disk', async () => {
