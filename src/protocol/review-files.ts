@@ -3,6 +3,8 @@ import type { ChangeSummary } from './evidence';
 /** `mode:hash`, where the hash names a blob in the run's folder. Null is no file. */
 export type Version = string | null;
 export type Decision = 'accepted' | 'rejected';
+/** By hunk key, which names a hunk's content. */
+export type Decisions = Record<string, Decision>;
 
 /** A path in the proposal. A rename is two of them: the new path names the old one in `from`. */
 export interface StagedFile {
@@ -13,8 +15,7 @@ export interface StagedFile {
   /** What is proposed with the rejected hunks, where there are any. */
   offered?: Version;
   from?: string;
-  /** By hunk key, which names a hunk's content. */
-  decisions?: Record<string, Decision>;
+  decisions?: Decisions;
 }
 
 /** The paths that one revision of the proposal sets or drops. */
@@ -27,6 +28,9 @@ export interface Change {
   before: Version;
   after: Version;
 }
+
+export const pathsOf = ({ path, from }: Pick<Change, 'path' | 'from'>): string[] =>
+  from === undefined ? [path] : [from, path];
 
 export const offeredOf = (file: StagedFile): Version => (file.offered === undefined ? file.head : file.offered);
 

@@ -61,7 +61,7 @@ export interface ReviewComment {
 /** Work that the user turned down. It outlives the hunk, so that agents can be told. */
 export interface Rejection {
   path: string;
-  subTasks: (string | null)[];
+  subTasks: string[];
   excerpt: string;
   at: number;
 }
@@ -70,6 +70,9 @@ export interface FileWrite {
   path: string;
   before: Version;
   after: Version;
+  from?: string;
+  /** The file's permission bits, which a version does not hold in full. */
+  permissions?: number;
   /** The write goes to an unsaved document, not to the disk. */
   buffer?: true;
 }
@@ -105,7 +108,7 @@ export type ReviewEvent =
     }
   | { kind: 'viewed'; files: [path: string, version: Version][]; viewed: boolean }
   | { kind: 'commented'; comment: ReviewComment }
-  | { kind: 'commentsRemoved'; ids: string[] }
+  | { kind: 'commentsRemoved'; ids: string[]; sent?: number }
   /** Until one of the next three events follows, the workspace may be half written. */
   | { kind: 'writing'; transaction: Transaction }
   | { kind: 'rolledBack' }
@@ -128,6 +131,10 @@ export interface ReviewState {
   viewed: Map<string, Version>;
   /** Comments that are not sent yet. */
   comments: Map<string, ReviewComment>;
+  /** The revision on which comments were last sent. */
+  commentedOn?: number;
+  /** The revision that the last Apply or Undo left. */
+  writtenAt: number;
   /** What Undo can take back, latest last. */
   applications: Application[];
   writing?: Transaction;
@@ -144,6 +151,7 @@ export const emptyReview = (): ReviewState => ({
   rejections: new Map(),
   viewed: new Map(),
   comments: new Map(),
+  writtenAt: 0,
   applications: [],
 });
 
@@ -155,6 +163,8 @@ export function applyReviewEvent(review: ReviewState, event: RunEvent): void {
       review.conflicts.push(...event.conflicts);
       break;
     case 'reviewed':
+      // What the user does to a file is no news to them.
+      for (const [path, file] of event.files) if (file && isViewed(review, path)) review.viewed.set(path, file.head);
       revise(review, event.files);
       for (const [key, rejection] of event.rejections ?? []) {
         if (rejection) review.rejections.set(key, rejection);
@@ -174,6 +184,7 @@ export function applyReviewEvent(review: ReviewState, event: RunEvent): void {
       break;
     case 'commentsRemoved':
       for (const id of event.ids) review.comments.delete(id);
+      review.commentedOn = event.sent ?? review.commentedOn;
       break;
     case 'writing':
       review.writing = event.transaction;
@@ -185,6 +196,7 @@ export function applyReviewEvent(review: ReviewState, event: RunEvent): void {
     case 'undone':
       review.writing = undefined;
       revise(review, event.files);
+      review.writtenAt = review.revision;
       if (event.kind === 'applied') review.applications.push(event.application);
       else review.applications.pop();
       break;
@@ -214,8 +226,9 @@ function applyLayerEvent(review: ReviewState, event: RunEvent, attempt: string):
       const earlier = layer.files.get(path);
       const before = earlier ? earlier.head : file.start;
       layer.files.set(path, file);
-      if (before !== file.head && !('rebased' in event))
-        layer.steps.push([path, { ...author, call, before, after: file.head }]);
+      if (before === file.head || 'rebased' in event) continue;
+      const isMove = file.from !== undefined && before === null;
+      layer.steps.push([path, { ...author, call, before: isMove ? file.head : before, after: file.head }]);
     }
   }
   if (event.kind === 'merged') {
@@ -232,7 +245,7 @@ function revise(review: ReviewState, files: Revision): void {
     review.fingerprint = withFile(review.fingerprint, path, review.files.get(path), file);
     append(review.history, path, { revision: review.revision, file });
     if (file) review.files.set(path, file);
-    else review.files.delete(path);
+    else for (const byPath of [review.files, review.viewed]) byPath.delete(path);
   }
 }
 
@@ -246,6 +259,9 @@ function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void
 export const ancestorOf = (file: LayerFile): Version => (file.merged === undefined ? file.start : file.merged);
 
 export const isUnmerged = (file: LayerFile): boolean => file.head !== ancestorOf(file) || file.unrepaired !== undefined;
+
+export const isViewed = (review: ReviewState, path: string): boolean =>
+  review.viewed.has(path) && review.viewed.get(path) === review.files.get(path)?.head;
 
 export const fileAt = (review: ReviewState, path: string, revision: number): StagedFile | undefined =>
   review.history.get(path)?.findLast((entry) => entry.revision <= revision)?.file ?? undefined;

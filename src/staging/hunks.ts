@@ -3,7 +3,7 @@ import {
   changesOf,
   offeredOf,
   type Change,
-  type Decision,
+  type Decisions,
   type StagedFile,
   type Version,
 } from '../protocol/review-files';
@@ -56,7 +56,7 @@ export function diffOf(blobs: Blobs, change: Change): FileDiff {
 }
 
 /** The change with only some of its hunks. */
-export function compose(blobs: Blobs, diff: FileDiff, keeps: (hunk: Hunk) => boolean): Change {
+function compose(blobs: Blobs, diff: FileDiff, keeps: (hunk: Hunk) => boolean): Change {
   const { path, from, before, after } = diff;
   const kept = diff.hunks.filter(keeps);
   const has = (kind: Hunk['kind']): boolean => kept.some((hunk) => hunk.kind === kind);
@@ -78,11 +78,7 @@ export function filesOf({ path, from, before, after }: Change): [string, StagedF
 }
 
 /** The proposal's files for an offered change, under these decisions. */
-export function decidedFiles(
-  blobs: Blobs,
-  diff: FileDiff,
-  decisions: Record<string, Decision>,
-): [string, StagedFile][] {
+export function decidedFiles(blobs: Blobs, diff: FileDiff, decisions: Decisions): [string, StagedFile][] {
   const kept = new Map(filesOf(compose(blobs, diff, ({ key }) => decisions[key] !== 'rejected')));
   return filesOf(diff).map(([path, file]) => {
     const head: Version = kept.get(path)?.head ?? (kept.has(path) ? null : file.base);
@@ -91,10 +87,19 @@ export function decidedFiles(
   });
 }
 
-/** The part of an offered change that the user accepted. */
-export function acceptedPart(blobs: Blobs, change: Change, file: StagedFile | undefined): Change | undefined {
-  const decisions = file?.decisions ?? {};
-  if (!Object.values(decisions).includes('accepted')) return undefined;
-  const part = compose(blobs, diffOf(blobs, change), ({ key }) => decisions[key] === 'accepted');
+function partOf(blobs: Blobs, change: Change, keeps: (hunk: Hunk) => boolean): Change | undefined {
+  const part = compose(blobs, diffOf(blobs, change), keeps);
   return part.from === undefined && part.before === part.after ? undefined : part;
 }
+
+/** What the user accepted of an offered change, if anything. */
+export const acceptedPart = (blobs: Blobs, change: Change, decisions: Decisions = {}): Change | undefined =>
+  Object.values(decisions).includes('accepted')
+    ? partOf(blobs, change, ({ key }) => decisions[key] === 'accepted')
+    : undefined;
+
+/** What the user did not reject of an offered change, if anything. */
+export const keptPart = (blobs: Blobs, change: Change, decisions: Decisions = {}): Change | undefined =>
+  Object.values(decisions).includes('rejected')
+    ? partOf(blobs, change, ({ key }) => decisions[key] !== 'rejected')
+    : change;

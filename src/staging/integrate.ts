@@ -8,7 +8,14 @@ import {
   type LayerState,
   type ReviewState,
 } from '../protocol/review';
-import { changesOf, type Change, type Revision, type StagedFile, type Version } from '../protocol/review-files';
+import {
+  changesOf,
+  pathsOf,
+  type Change,
+  type Revision,
+  type StagedFile,
+  type Version,
+} from '../protocol/review-files';
 import type { Blobs } from './blobs';
 import { readWorkspace } from './disk';
 import { originOf } from './layer';
@@ -32,9 +39,7 @@ export async function integrate(
 ): Promise<Integration> {
   const { changes, moved } = followRenames(review, unmergedChanges(layer));
   const found = new Map<string, StagedFile>();
-  for (const path of changes.flatMap((change) =>
-    change.from === undefined ? [change.path] : [change.from, change.path],
-  ))
+  for (const path of changes.flatMap(pathsOf))
     found.set(path, await currentFile(workspace, blobs, review, path, layer.files.get(path)));
 
   const next = new Map<string, StagedFile>();

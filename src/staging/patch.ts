@@ -8,7 +8,7 @@ import { decodeText } from './text';
 import type { FileContent } from './view';
 
 const CONTEXT_LINES = 3;
-const GIT_MODES = { file: '100644', executable: '100755', link: '120000' };
+export const GIT_MODES = { file: '100644', executable: '100755', link: '120000' };
 const BASE85 = '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~';
 
 /** An `exact` patch carries whatever is not UTF-8 as git's binary data. A `readable` one decodes it or only names it. */

@@ -108,7 +108,9 @@ export function createStaging(workspace: Workspace, journal: Journal): Staging {
 
   function accepted(): View {
     const { files } = review();
-    const parts = offeredChanges(files).flatMap((change) => acceptedPart(blobs, change, files.get(change.path)) ?? []);
+    const parts = offeredChanges(files).flatMap(
+      (change) => acceptedPart(blobs, change, files.get(change.path)?.decisions) ?? [],
+    );
     const chosen = new Map(parts.length ? parts.flatMap(filesOf) : files);
     return new StagedView(workspace, blobs, () => chosen);
   }
