@@ -5,7 +5,7 @@ import type { View } from '../staging/view';
 import type { ToolContext } from './tool';
 import { megabytes, wholeLines } from './wording';
 
-const MAX_FILE_BYTES = 32_000_000;
+export const MAX_FILE_BYTES = 32_000_000;
 const MAX_PATCH_CHARACTERS = 20_000;
 const MAX_PATCH_DIFFERENCES = 500;
 

@@ -5,7 +5,8 @@ import type { TextEdit } from '../staging/text';
 import { decodeFile, readBytes, stageText, type TextChange } from './files';
 import { changeText, literalEdits, withLf } from './line-ends';
 import { scopeOf, splitGlobs } from './search/scope';
-import { anyLineEnd, type Searcher } from './search/searcher';
+import { anyLineEnd, escapeRegex } from './search/patterns';
+import type { Searcher } from './search/searcher';
 import { defineTool } from './tool';
 import { someOf, withheldNote } from './wording';
 
@@ -30,7 +31,9 @@ export const replaceTool = (searcher: Searcher) =>
       const search = withLf(old_string);
       const pattern = regex ? new RegExp(search, /\\[pPu]\{/.test(search) ? 'gmu' : 'gm') : undefined;
       const scope = await scopeOf(context, undefined, splitGlobs(glob));
-      const candidates = pattern ? anyLineEnd(search) : literalPrefilter(search);
+      const candidates = anyLineEnd(
+        pattern ? search : escapeRegex([...search].slice(0, PREFILTER_CHARACTERS).join('')),
+      );
       const args = ['--engine=auto', '--crlf', '--multiline', '--count', '--max-count=1', `--regexp=${candidates}`];
       const { files, withheld, cut } = await searcher.search(scope, args, context);
       if (cut || files.length > MAX_FILES) throw new Error(`Over ${MAX_FILES} files match. Narrow the glob.`);
@@ -64,12 +67,6 @@ export const replaceTool = (searcher: Searcher) =>
       return stageText(context, changes, `Replaced in ${plural(changes.length, 'file')}: ${counts}${skipped}`);
     },
   });
-
-/** Finds every file that may hold `search`, whichever encoding spells its letters. */
-function literalPrefilter(search: string): string {
-  const escaped = search.slice(0, PREFILTER_CHARACTERS).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  return anyLineEnd(escaped).replace(/\P{ASCII}+/gu, '(?-u:[\\x80-\\xff].*)');
-}
 
 function regexEdits(text: string, pattern: RegExp, template: string): TextEdit[] {
   return matchesOf(text, pattern).map((match) => ({

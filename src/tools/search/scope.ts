@@ -1,5 +1,5 @@
 /** Which files a search is about. */
-import { isAbsolute, sep } from 'node:path';
+import { basename, isAbsolute, sep } from 'node:path';
 import picomatch from 'picomatch';
 import type { ToolContext } from '../tool';
 
@@ -78,4 +78,9 @@ const under = (folder: string, glob: string): string => (folder ? `${escapeGlob(
 export function splitGlobs(list = ''): string[] {
   const parts = list.match(/(?:\{[^}]*\}|[^\s,])+/g) ?? [];
   return parts.every((part) => /[*.]|^!/.test(part)) ? parts : [list.trim()];
+}
+
+export function narrowToNames(scope: Scope, names: string[]): Scope {
+  const fits = picomatch(names, { dot: true });
+  return { ...scope, names: scope.names ?? names, includes: (path) => scope.includes(path) && fits(basename(path)) };
 }

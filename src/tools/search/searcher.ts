@@ -1,11 +1,11 @@
 /** Lists and searches a view: the disk through ripgrep, with staged and unsaved files in place of what they cover. */
 import { existsSync } from 'node:fs';
 import { basename, join, sep } from 'node:path';
-import picomatch from 'picomatch';
 import type { View } from '../../staging/view';
 import { type Workspace, workspacePath } from '../../staging/workspace';
 import { isSecret } from '../secrets';
 import type { ToolContext } from '../tool';
+import { NOT_UTF8, overlayAsUtf8 } from './legacy';
 import { runRipgrep } from './ripgrep';
 import { escapeGlob, isWithin, type Scope } from './scope';
 import { SPILLED_NAMES, withSpilled } from './spill';
@@ -43,12 +43,12 @@ export function createSearcher(binary: string): Searcher {
   const secrets = new Map<string, { until: number; paths: Promise<string[]> }>();
   let types: Promise<string> | undefined;
 
-  async function listDisk(
+  async function pathsFrom(
     { cwd, target, prefix, skip }: Place,
     args: string[],
     signal?: AbortSignal,
   ): Promise<string[]> {
-    const { stdout, cut } = await runRipgrep(binary, ['--files', ...skip, ...args, '--', target], cwd, signal);
+    const { stdout, cut } = await runRipgrep(binary, [...skip, ...args, '--', target], cwd, signal);
     if (cut) throw new Error('There are too many files to list. Give a narrower path or pattern.');
     return stdout
       .toString()
@@ -62,7 +62,7 @@ export function createSearcher(binary: string): Searcher {
     const key = [place.cwd, place.target, place.prefix].join('\0');
     const known = secrets.get(key);
     if (known && known.until > Date.now()) return known.paths;
-    const paths = listDisk(place, []).then(
+    const paths = pathsFrom(place, ['--files']).then(
       (all) => all.filter(isSecret),
       () => [],
     );
@@ -72,7 +72,9 @@ export function createSearcher(binary: string): Searcher {
 
   return {
     async list(scope, { layer, signal }) {
-      const lists = placesOf(layer.workspace, scope).map((place) => listDisk(place, nameFilter(scope.names), signal));
+      const lists = placesOf(layer.workspace, scope).map((place) =>
+        pathsFrom(place, ['--files', ...nameFilter(scope.names)], signal),
+      );
       const [overlay, ...onDisk] = await Promise.all([layer.overlay(), ...lists]);
       const staged = [...overlay].flatMap(([path, content]) => (content && scope.includes(path) ? [path] : []));
       return staged.concat(
@@ -82,10 +84,15 @@ export function createSearcher(binary: string): Searcher {
 
     async search(scope, args, context) {
       const { layer, signal } = context;
-      const overlay = await layer.overlay();
+      const overlay = new Map(await layer.overlay());
       const places = placesOf(layer.workspace, scope).filter(() => !overlay.has(scope.base));
       const named = scope.isFile && (await context.readable(scope.base));
       const mayShow = (path: string) => path === named || context.mayShow(path);
+      if (/\P{ASCII}/u.test(args.join(''))) {
+        const probe = [...nameFilter(scope.names), '--files-with-matches', `--regexp=${NOT_UTF8}`];
+        const suspects = await Promise.all(places.map((place) => pathsFrom(place, probe, signal)));
+        await overlayAsUtf8(layer, overlay, [...suspects.flat(), ...overlay.keys()].filter(scope.includes), signal);
+      }
       const staged = stagedIn(overlay, scope);
       const files = new Map<string, string[]>();
       let cut = false;
@@ -133,11 +140,6 @@ export function createSearcher(binary: string): Searcher {
   };
 }
 
-export function narrowToNames(scope: Scope, names: string[]): Scope {
-  const fits = picomatch(names, { dot: true });
-  return { ...scope, names: scope.names ?? names, includes: (path) => scope.includes(path) && fits(basename(path)) };
-}
-
 function placesOf({ roots }: Workspace, { base }: Scope): Place[] {
   return roots.flatMap((root) => {
     const name = roots.length > 1 ? root.name : '';
@@ -172,9 +174,3 @@ function* rowsByFile(stdout: Buffer): Generator<[string, string[]]> {
   }
   if (rows.length) yield [Buffer.from(name, 'latin1').toString(), rows];
 }
-
-/** Lets each `\n` of a pattern match CRLF too. */
-export const anyLineEnd = (pattern: string): string =>
-  pattern.replace(/\[(?:\\[^]|[^\]\\])*\]|\\[^]|\n/g, (token) =>
-    token === '\\n' || token === '\n' ? '(?:\\r?\\n)' : token,
-  );

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import iconv from 'iconv-lite';
 import { agentOn } from '../../support/tool-agent';
 
 describe('Glob and Grep', () => {
@@ -86,6 +87,18 @@ describe('Glob and Grep', () => {
     assert.equal(await grep({ pattern: '--version' }), 'No matches.');
     assert.match(await agent.fails('Grep', { pattern: 'a(' }), /unclosed group/);
     assert.match(await agent.fails('Grep', { pattern: 'a', path: 'nope' }), /does not exist/);
+  });
+
+  it('find letters beyond ASCII in whichever encoding spells them', async () => {
+    const line = '// この関数はすべてのユーザーの一覧を返します。';
+    const agent = await agentOn({
+      sjis: iconv.encode(line, 'shiftjis'),
+      utf8: line,
+      latin: Buffer.from('café', 'latin1'),
+    });
+    await agent.layer.write('staged', iconv.encode(line, 'eucjp'));
+    assert.equal(await agent.ok('Grep', { pattern: '関数' }), 'sjis\nstaged\nutf8');
+    assert.equal(await agent.ok('Grep', { pattern: 'CAFÉ', '-i': true, output_mode: 'content' }), 'latin\n1:café');
   });
 
   it('say where the rest of a long list is', async () => {

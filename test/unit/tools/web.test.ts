@@ -1,6 +1,10 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { createCatalog } from '../../../src/models/catalog';
+import { configFromEnv } from '../../../src/models/config';
+import { say, startScriptedServer } from '../../../src/testing/scripted-server';
+import { webSearchTool } from '../../../src/tools/web-search';
 import { agentOn } from '../../support/tool-agent';
 
 describe('WebFetch', () => {
@@ -61,5 +65,22 @@ describe('WebFetch', () => {
     assert.match(await agent.fails('WebFetch', { url: `${base}/binary` }), /application\/zip, not text/);
     assert.match(await agent.fails('WebFetch', { url: `${base}/loop` }), /more than 10/);
     assert.match(await agent.fails('WebFetch', { url: `file://${agent.root}` }), /not an http/);
+  });
+});
+
+describe('WebSearch', () => {
+  it('searches through the provider once each domain is approved, and bills the attempt', async () => {
+    const provider = await startScriptedServer(() => say('Found it.'));
+    try {
+      const tools = [webSearchTool(createCatalog(configFromEnv(provider.env)))];
+      const agent = await agentOn({}, { tools, allow: ['WebSearch(domain:example.com)'] });
+      await agent.fails('WebSearch', { query: 'anything' });
+      assert.equal(provider.requests.length, 0);
+      assert.match(await agent.ok('WebSearch', { query: 'anything', allowed_domains: ['example.com'] }), /Found it/);
+      assert.deepEqual(provider.requests[0].body.tools[0].allowed_domains, ['example.com']);
+      assert.ok(agent.events.some(({ kind, usage }) => kind === 'charged' && usage.cost > 0));
+    } finally {
+      await provider.close();
+    }
   });
 });
