@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse } from 'yaml';
 import { createChecks } from '../../../src/run/checks';
 import { newFailures } from '../../../src/run/checks-compare';
-import { installsFor, suggestChecks } from '../../../src/run/checks-suggest';
+import { addChecks, installsFor, suggestChecks } from '../../../src/run/checks-suggest';
 import { disposeShells, shellOn, snapshot } from '../../support/shell';
 import { stage } from '../../support/staging';
 
@@ -156,6 +157,16 @@ describe("suggestions from a project's files", () => {
       { name: 'test', command: 'cargo test' },
     ]);
     assert.deepEqual(suggestChecks(stage({ 'package.json': '{' }).staging.workspace), []);
+  });
+
+  it('are added to any agents.yaml, which keeps its comments and other checks', async () => {
+    const sources = ['', '# mine', 'agents: {} # mine', '# mine\nchecks:\n    lint: x\ndeny: []\n', 'checks: # mine\n', '{ checks: { lint: x } }'];
+    for (const before of sources) {
+      const { offset, length, text } = await addChecks(before, [{ name: 'test', command: 'echo a: b' }]);
+      const after = before.slice(0, offset) + text + before.slice(offset + length);
+      assert.deepEqual(parse(after), { ...parse(before), checks: { ...parse(before)?.checks, test: 'echo a: b' } });
+      assert.equal(after.includes('# mine'), before.includes('# mine'), after);
+    }
   });
 
   it("install a monorepo's packages once, where the lock file is", () => {
