@@ -144,7 +144,10 @@ export async function addChecks(
     const gap = !source.trim() ? '' : source.endsWith('\n') ? '\n' : '\n\n';
     return { offset: source.length, length: 0, text: `${gap}checks:\n${indented('  ')}` };
   }
-  if (!isMap(existing)) document.set('checks', document.createNode({}));
+  if (!isMap(existing)) {
+    const commentBefore = isScalar(existing) ? existing.comment : undefined;
+    document.set('checks', Object.assign(document.createNode({}), { commentBefore }));
+  }
   for (const { name, command } of checks) document.setIn(['checks', name], command);
   return { offset: 0, length: source.length, text: document.toString({ lineWidth: 0 }) };
 }

@@ -11,7 +11,7 @@ export interface ParsedCommand {
   opaque: boolean;
   /** Patterns that cover it and its close variants. */
   patterns: string[];
-  /** Its arguments and redirection targets, any of which may name a file. */
+  /** Its arguments and redirection targets, any of which may name a file: `.env` for `--env-file=.env` or `HEAD:.env`. */
   words: string[];
   /** The words that name a program, or the script that an interpreter is given. */
   programs: string[];
@@ -92,7 +92,7 @@ export function parseCommand(source: string, roots: readonly string[] = [], dept
       if (operator.endsWith('&') && /^(\d+|-)$/.test(target.source)) continue;
       addPart(`${operator.includes('>') ? '>' : '<'} ${spell([target])}`);
     }
-    for (const { value } of words) parsed.words.push(value);
+    for (const { value } of words) parsed.words.push(value.replace(/^.*[=:]/s, ''));
     for (const { target } of redirects) parsed.words.push(target.value);
   }
   if (!parsed.parts.length) addPart(source.trim());

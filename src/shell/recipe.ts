@@ -7,9 +7,9 @@ import { parseCommand } from './parse';
 const DEFINES_COMMANDS =
   /(^|\/)(package\.json|deno\.jsonc?|composer\.json|(gnu)?makefile|justfile|rakefile|taskfile\.ya?ml|cmakelists\.txt|pom\.xml|cargo\.toml|build\.rs|pyproject\.toml|setup\.(py|cfg)|conftest\.py|noxfile\.py|tox\.ini|\.[\w-]+rc(\.\w+)?|[^/]+\.(config\.\w+|gradle(\.kts)?|mk|sh|ps1|csproj)|(scripts|bin|\.cargo)\/.+)$/i;
 
-/** Tells whether one of a command's words names a workspace path, also as in `--env-file=.env` or `HEAD:.env`. */
+/** Tells whether one of a command's words names a workspace path. */
 export function namedBy(words: string[]): (path: string) => boolean {
-  const names = words.map((word) => `/${posix.normalize(word.replace(/^.*[=:]/s, ''))}`);
+  const names = words.map((word) => `/${posix.normalize(word)}`);
   return (path) => names.some((name) => `/${path}`.endsWith(name) || name.endsWith(`/${path}`));
 }
 

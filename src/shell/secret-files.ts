@@ -5,6 +5,8 @@ import { DEPENDENCY_FOLDERS } from './ignored';
 import type { Root } from './stack';
 
 interface Folder {
+  stored: string;
+  path: string;
   stamp?: number;
   secrets: string[];
   folders: Map<string, Folder>;
@@ -20,31 +22,35 @@ const isHarmless = (file: string): boolean =>
 
 /** Lists the workspace's secret files. After the first call, it reads only the folders that changed. */
 export function secretFinder(roots: readonly Root[], isSecret: (path: string) => boolean, skipped: string[]) {
-  const trees = roots.map((root) => ({ root, tree: { secrets: [], folders: new Map() } }));
+  const unread = (stored: string, path: string): Folder => ({ stored, path, secrets: [], folders: new Map() });
+  const tops = roots.map(({ path, prefix }) => unread(path, prefix));
 
-  async function visit(folder: Folder, stored: string, path: string, found: string[]): Promise<void> {
-    await breathe();
-    const stamp = statOf(stored)?.ctimeMs;
-    if (stamp === undefined || skipped.includes(stored)) return;
-    if (stamp !== folder.stamp) {
-      const known = folder.folders;
-      folder.stamp = Date.now() - stamp > SETTLED_MS ? stamp : undefined;
-      folder.secrets = [];
-      folder.folders = new Map();
-      for (const entry of entriesOf(stored)) {
-        const { name } = entry;
-        if (name === '.git' || name === 'site-packages' || DEPENDENCY_FOLDERS.has(name)) continue;
-        if (entry.isDirectory()) folder.folders.set(name, known.get(name) ?? { secrets: [], folders: new Map() });
-        else if (isSecret(childPath(path, name))) folder.secrets.push(name);
-      }
+  function read(folder: Folder, stamp: number): void {
+    const known = folder.folders;
+    folder.stamp = Date.now() - stamp > SETTLED_MS ? stamp : undefined;
+    folder.secrets = [];
+    folder.folders = new Map();
+    for (const entry of skipped.includes(folder.stored) ? [] : entriesOf(folder.stored)) {
+      const { name } = entry;
+      if (name === '.git' || name === 'site-packages' || DEPENDENCY_FOLDERS.has(name)) continue;
+      const path = childPath(folder.path, name);
+      if (entry.isDirectory()) folder.folders.set(name, known.get(name) ?? unread(join(folder.stored, name), path));
+      else if (isSecret(path)) folder.secrets.push(name);
     }
-    for (const name of folder.secrets) if (!isHarmless(join(stored, name))) found.push(childPath(path, name));
-    for (const [name, inner] of folder.folders) await visit(inner, join(stored, name), childPath(path, name), found);
   }
 
   return async (): Promise<string[]> => {
     const found: string[] = [];
-    for (const { root, tree } of trees) await visit(tree, root.path, root.prefix, found);
+    const folders = [...tops];
+    for (const [index, folder] of folders.entries()) {
+      if (index % 64 === 63) await breathe();
+      const stamp = statOf(folder.stored)?.ctimeMs;
+      if (stamp === undefined) continue;
+      if (stamp !== folder.stamp) read(folder, stamp);
+      for (const name of folder.secrets)
+        if (!isHarmless(join(folder.stored, name))) found.push(childPath(folder.path, name));
+      for (const inner of folder.folders.values()) folders.push(inner);
+    }
     return found;
   };
 }

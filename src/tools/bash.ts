@@ -5,6 +5,7 @@ import type { Change } from '../shell/changes';
 import { parseCommand } from '../shell/parse';
 import { namedBy, stagedRecipe } from '../shell/recipe';
 import type { AttemptOutcome, Shell } from '../shell/shell';
+import { isSecret } from './secrets';
 import { defineTool, type ToolContext } from './tool';
 import { someOf } from './wording';
 
@@ -53,7 +54,8 @@ export function bashTool(shell: Shell) {
       });
       if (recipe) approvedRecipes.add(recipe.id);
       // A command that names a secret file asks for it, as Read would.
-      for (const path of (await shell.secrets()).filter(namedBy(words))) await context.readable(path);
+      const secrets = words.some(isSecret) ? await shell.secrets() : [];
+      for (const path of secrets.filter(namedBy(words))) await context.readable(path);
 
       const outcome = await shell.run(context.origin.attempt ?? '', layer, {
         script: command,

@@ -55,7 +55,8 @@ export async function checksAllowApply(run: Run): Promise<boolean> {
   }
   const accepted = run.review.staging.accepted().fingerprint();
   const failed = [...run.state.checks.values()].filter(({ status, view }) => status === 'failed' && view === accepted);
-  if (failed.length) doubt = `With what you are applying, these checks fail: ${failed.map(({ name }) => name).join(', ')}.`;
+  if (failed.length)
+    doubt = `With what you are applying, these checks fail: ${failed.map(({ name }) => name).join(', ')}.`;
   if (!doubt) return true;
   const actions = ['Apply Anyway', ...(failed.length ? ['Show Output'] : [])];
   const choice = await vscode.window.showWarningMessage(doubt, { modal: true }, ...actions);

@@ -10,7 +10,9 @@ type Target = { run?: string } | undefined;
 
 export function registerVerify(app: App): void {
   app.command('baton.runChecks', async (target: Target) => checkNow(app, await app.run(target?.run), 'proposal'));
-  app.command('baton.runChecksOnAccepted', async (target: Target) => checkNow(app, await app.run(target?.run), 'accepted'));
+  app.command('baton.runChecksOnAccepted', async (target: Target) =>
+    checkNow(app, await app.run(target?.run), 'accepted'),
+  );
   app.command('baton.showCheckOutput', async (name?: string) => showCheckOutput(await app.run(), name));
   app.command('baton.showCommandOutput', async (target: { run?: string; log: string }) =>
     showLog(await app.run(target.run), target.log),
@@ -45,7 +47,9 @@ async function showCheckOutput(run: Run, name?: string): Promise<void> {
   const checks = [...run.state.checks.values()];
   if (!checks.length) throw new Error('No check has run yet. Use "Baton: Run checks".');
   const items = checks.map((check) => ({ label: check.name, description: check.command, check }));
-  const check = run.state.checks.get(name ?? '') ?? (await vscode.window.showQuickPick(items, { placeHolder: 'Show the output of' }))?.check;
+  const check =
+    run.state.checks.get(name ?? '') ??
+    (await vscode.window.showQuickPick(items, { placeHolder: 'Show the output of' }))?.check;
   if (check?.log) await showLog(run, check.log);
   else if (check) void vscode.window.showInformationMessage(plainText(`${check.name} has not run. ${check.excerpt}`));
 }

@@ -10,11 +10,15 @@ export async function offerChecks(app: App): Promise<boolean> {
   const { definitions } = await (await app.engine()).roster();
   const workspace = editorWorkspace();
   const items = suggestChecks(workspace)
-    .filter((found) => !definitions.checks.some(({ name, command }) => name === found.name || command === found.command))
+    .filter(
+      (found) => !definitions.checks.some(({ name, command }) => name === found.name || command === found.command),
+    )
     .map((check) => ({ label: check.name, description: check.command, picked: true, check }));
   if (!items.length) {
     const more = definitions.checks.length ? 'further ' : '';
-    throw new Error(`The project's files suggest no ${more}checks. Add your own under "checks:" in .baton/agents.yaml.`);
+    throw new Error(
+      `The project's files suggest no ${more}checks. Add your own under "checks:" in .baton/agents.yaml.`,
+    );
   }
   const chosen = await vscode.window.showQuickPick(items, {
     canPickMany: true,
@@ -27,7 +31,10 @@ export async function offerChecks(app: App): Promise<boolean> {
   const uri = vscode.Uri.file([usual, usual.replace(/yaml$/, 'yml')].find(existsSync) ?? usual);
   if (!existsSync(uri.fsPath)) await vscode.workspace.fs.writeFile(uri, new Uint8Array());
   const document = await vscode.workspace.openTextDocument(uri);
-  const { offset, length, text } = await addChecks(document.getText(), chosen.map(({ check }) => check));
+  const { offset, length, text } = await addChecks(
+    document.getText(),
+    chosen.map(({ check }) => check),
+  );
   const edit = new vscode.WorkspaceEdit();
   edit.replace(uri, new vscode.Range(document.positionAt(offset), document.positionAt(offset + length)), text);
   if (!(await vscode.workspace.applyEdit(edit)) || !(await document.save())) {

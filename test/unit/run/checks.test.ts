@@ -160,7 +160,14 @@ describe("suggestions from a project's files", () => {
   });
 
   it('are added to any agents.yaml, which keeps its comments and other checks', async () => {
-    const sources = ['', '# mine', 'agents: {} # mine', '# mine\nchecks:\n    lint: x\ndeny: []\n', 'checks: # mine\n', '{ checks: { lint: x } }'];
+    const sources = [
+      '',
+      '# mine',
+      'agents: {} # mine',
+      '# mine\nchecks:\n    lint: x\ndeny: []\n',
+      'checks: # mine\n',
+      '{ checks: { lint: x } }',
+    ];
     for (const before of sources) {
       const { offset, length, text } = await addChecks(before, [{ name: 'test', command: 'echo a: b' }]);
       const after = before.slice(0, offset) + text + before.slice(offset + length);

@@ -1,0 +1,40 @@
+/** What running on a staged view adds to a command, by the size of the workspace. */
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { figure, ratio, time } from '../support/bench';
+import { commitAll, disposeShells, shellOn } from '../support/shell';
+import { stage } from '../support/staging';
+
+const TARGET_MS = 50;
+
+for (const count of [2000, 20_000]) {
+  const files = Array.from({ length: count }, (_, n) => [
+    `packages/p${n % 40}/d${n % (count / 10)}/f${n}.ts`,
+    `export const n = ${n};\n`,
+  ]);
+  const project = stage({ ...Object.fromEntries(files), '.gitignore': '.env\n', '.env': 'A=1\n' });
+  commitAll(project.root);
+  const bare = await time(() => promisify(execFile)('bash', ['--norc', '-c', 'true'], { cwd: project.root }), 21);
+  figure(`${count} files: bash alone`, bare);
+
+  for (const backend of ['overlay', 'copy'] as const) {
+    const { shell, agent } = shellOn(project, backend);
+    const worker = await agent(backend);
+    for (const [path] of files.slice(0, 40)) await worker.write(path, 'staged\n');
+    const start = performance.now();
+    await worker.sh('true');
+    const first = performance.now() - start;
+    if ((await shell.backend()).name !== backend) {
+      console.log(`  The ${backend} backend does not work here.`);
+      continue;
+    }
+    const runs = backend === 'overlay' ? 21 : 5;
+    const label = `${count} files, 40 staged, ${backend}:`;
+    const extra = (await time(() => worker.sh('true'), runs)) - bare;
+    figure(`${label} first command`, first);
+    figure(`${label} extra for each later one`, extra);
+    figure(`${label} extra if it edits a file`, (await time(() => worker.sh(`echo >> ${files[0][0]}`), runs)) - bare);
+    if (backend === 'overlay') ratio(`${label} extra, against ${TARGET_MS} ms`, extra, TARGET_MS, { atMost: 1 });
+  }
+  await disposeShells();
+}
