@@ -119,6 +119,7 @@ export function faultOfRefusal(server: Server, refusal: Refusal, model?: string)
 export function faultOfConnection({ provider, host, remedies }: Server, error: unknown): ModelError | PassingFault {
   let root = error;
   while (root instanceof Error && root.cause) root = root.cause;
+  if (root instanceof ModelError) return root;
   const code = root instanceof Error && 'code' in root && typeof root.code === 'string' ? root.code : undefined;
   const said = `(${code ?? headline(messageOf(root), 200)})`;
   const hints = { remedy: remedies.address(provider) };

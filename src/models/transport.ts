@@ -1,6 +1,8 @@
 import type { Agent } from 'node:http';
 import nodeFetch, { type RequestInit } from 'node-fetch';
 import { getProxyForUrl } from 'proxy-from-env';
+import { ModelError } from '../agent/model';
+import type { Server } from './faults';
 
 async function proxyAgentFor(url: string): Promise<Agent | undefined> {
   const { protocol, hostname } = new URL(url);
@@ -15,9 +17,17 @@ async function proxyAgentFor(url: string): Promise<Agent | undefined> {
  * A `fetch` on `node:http` for one server. The global one takes far more memory, ignores proxy variables and gives up
  * on a server that needs five minutes to start. VS Code adds its own proxy and certificates to `node:http`.
  */
-export async function fetchFor(baseUrl: string): Promise<typeof fetch> {
+export async function fetchFor({ baseUrl, provider, remedies }: Server): Promise<typeof fetch> {
   const agent = await proxyAgentFor(baseUrl);
-  const send = (url: string, init: RequestInit) => nodeFetch(url, { ...init, agent });
+  const send = async (url: string, init: RequestInit) => {
+    const response = await nodeFetch(url, { ...init, agent });
+    if (!response.ok || !response.headers.get('content-type')?.startsWith('text/html')) return response;
+    response.body?.resume();
+    throw new ModelError(
+      'unavailable',
+      `${baseUrl} answered with a web page, not as an API. ${remedies.address(provider)}`,
+    );
+  };
   // Its body is a Node stream, which both SDKs read as an async iterable.
   return send as unknown as typeof fetch;
 }

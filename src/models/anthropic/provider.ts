@@ -30,7 +30,7 @@ export async function anthropicProvider(server: Server): Promise<Provider> {
   const client = new BaseAnthropic({
     baseURL: server.baseUrl.replace(/\/v1$/, ''),
     apiKey: server.apiKey ?? 'none',
-    fetch: await fetchFor(server.baseUrl),
+    fetch: await fetchFor(server),
     maxRetries: 0,
     openTelemetry: false,
     logLevel: 'off',

@@ -54,7 +54,6 @@ class Client extends OpenAI {
   }
 
   faultOf(error: unknown, model?: string): Error {
-    if (error instanceof ModelError) return error;
     if (!isRefusal(error)) return faultOfConnection(this.server, error);
     const { status, headers, type, code } = error;
     const message = error.message.replace(/^\d{3} /, '');
@@ -143,7 +142,7 @@ class ChatEndpoint implements Endpoint {
 
 /** A server that speaks OpenAI's Chat Completions API. */
 export async function openAiProvider(server: Server): Promise<Provider> {
-  const client = new Client(server, await fetchFor(server.baseUrl));
+  const client = new Client(server, await fetchFor(server));
   return {
     open: (id) => new ChatEndpoint(client, id),
     async list(signal) {

@@ -1,14 +1,11 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import Anthropic from '@anthropic-ai/sdk';
 import { createCatalog } from '../../../src/models/catalog';
 import { type Message, text } from '../../../src/protocol/conversation';
 import { call, rawCall, say, think } from '../../../src/testing/scripted-server';
-import { ask, closeServers, closing, requestFor, scripted } from './support';
+import { ask, closeServers, listen, requestFor, scripted } from '../../support/models';
 
 describe('the Anthropic provider', () => {
   afterEach(closeServers);
@@ -97,11 +94,9 @@ describe('the Anthropic provider', () => {
       this.skip();
     }
     let recording = Buffer.alloc(0);
-    const server = closing(
-      createServer((_, response) => response.writeHead(200, { 'content-type': 'text/event-stream' }).end(recording)),
+    const { url: baseUrl } = await listen((_, response) =>
+      response.writeHead(200, { 'content-type': 'text/event-stream' }).end(recording),
     );
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
     const model = await createCatalog({ anthropic: { baseUrl, apiKey: 'key' } }).resolve();
     const sdk = new Anthropic({ baseURL: baseUrl, apiKey: 'key' });
     const files = readdirSync(folder).filter((file) => file.endsWith('.sse'));

@@ -1,8 +1,11 @@
-import type { Model, ModelRequest, ReplyOptions, StreamEvent } from '../../../src/agent/model';
-import { configFromEnv, createCatalog } from '../../../src/models/catalog';
-import type { ModelConfig } from '../../../src/models/config';
-import { text } from '../../../src/protocol/conversation';
-import { type Script, type ScriptedServerOptions, startScriptedServer } from '../../../src/testing/scripted-server';
+import { once } from 'node:events';
+import { createServer, type RequestListener, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Model, ModelRequest, ReplyOptions, StreamEvent } from '../../src/agent/model';
+import { configFromEnv, createCatalog } from '../../src/models/catalog';
+import type { ModelConfig } from '../../src/models/config';
+import { text } from '../../src/protocol/conversation';
+import { type Script, type ScriptedServerOptions, startScriptedServer } from '../../src/testing/scripted-server';
 
 export const READ = { name: 'Read', description: 'Reads a file.', input_schema: { type: 'object' } };
 
@@ -33,7 +36,7 @@ export function ask(model: Model, request = requestFor(), options: Partial<Reply
 const open: { close(): unknown }[] = [];
 
 /** Closes a server when `closeServers` next runs. */
-export function closing<Server extends { close(): unknown }>(server: Server): Server {
+export function closing<Closable extends { close(): unknown }>(server: Closable): Closable {
   open.push(server);
   return server;
 }
@@ -51,4 +54,15 @@ export function gate() {
   let open!: () => void;
   const opened = new Promise<void>((resolve) => (open = resolve));
   return { open, opened };
+}
+
+/** Serves `handler` on loopback until `closeServers`. */
+export async function listen(handler?: RequestListener, server: Server = createServer(handler)) {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address() as AddressInfo;
+  const close = () => {
+    server.close();
+    server.closeAllConnections();
+  };
+  return closing({ url: `http://127.0.0.1:${port}`, port, close });
 }
