@@ -47,13 +47,14 @@ class Bucket {
   private msPerUnit = 0;
   private capacity = 1;
 
-  observe({ perMinute, remaining, resetAt }: Quota, sentAt: number): void {
+  /** `counted` is whether this copy had already taken its share for the request. */
+  observe({ perMinute, remaining, resetAt }: Quota, sentAt: number, counted: boolean): void {
     this.msPerUnit = 60_000 / perMinute;
     // A limit by the minute may be enforced in smaller bursts, which only the reset time gives away.
     const refill = resetAt ? (resetAt - (Date.now() - performance.now() + sentAt)) / this.msPerUnit : perMinute;
     this.capacity = Math.min(perMinute, Math.max(this.capacity, remaining + 1, Math.round(remaining + refill)));
-    // `remaining` is rounded down. Taking the later time makes the order of responses irrelevant.
-    this.fullAt = Math.max(this.fullAt, sentAt + (this.capacity - remaining - 1) * this.msPerUnit);
+    // `remaining` is rounded down, so the copy may know better by one. The later time wins, whichever response is first.
+    this.fullAt = Math.max(this.fullAt, sentAt + (this.capacity - remaining - Number(counted)) * this.msPerUnit);
   }
 
   readyAt(units: number): number {
@@ -127,7 +128,7 @@ export class Limiter {
   }
 
   private permit(tokens: number, sentAt: number): Permit {
-    const charged = [...this.buckets];
+    const charged = new Map(this.buckets);
     for (const [of, bucket] of charged) bucket.take(unitsOf(of, tokens), sentAt);
     this.inFlight++;
     let seen: Quota[] = [];
@@ -138,7 +139,7 @@ export class Limiter {
       for (const quota of quotas) {
         const bucket = this.buckets.get(quota.of) ?? new Bucket();
         this.buckets.set(quota.of, bucket);
-        bucket.observe(quota, sentAt);
+        bucket.observe(quota, sentAt, charged.has(quota.of));
       }
     };
     const release: Permit['release'] = (outcome) => {

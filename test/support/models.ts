@@ -57,7 +57,8 @@ export function gate() {
 }
 
 /** Serves `handler` on loopback until `closeServers`. */
-export async function listen(handler?: RequestListener, server: Server = createServer(handler)) {
+export async function listen(handler: RequestListener | Server) {
+  const server = typeof handler === 'function' ? createServer(handler) : handler;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
   const close = () => {
