@@ -49,7 +49,14 @@ export async function runHostSuite(sources: string[], tally: string, grep?: stri
 
 /** The editor runs tests only for an extension in development. This one is empty, so that Baton is the installed one. */
 async function buildTestExtension(sources: string[], folder: string): Promise<void> {
-  const manifest = { name: 'tests', publisher: 'baton', version: '0.0.0', engines: { vscode: '*' }, main: 'main.mjs' };
+  const manifest = {
+    name: 'tests',
+    publisher: 'baton',
+    version: '0.0.0',
+    engines: { vscode: '*' },
+    main: 'main.mjs',
+    contributes: { languageModelChatProviders: [{ vendor: 'scripted', displayName: 'Scripted' }] },
+  };
   writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest));
   await build({
     absWorkingDir: checkout,
