@@ -6,13 +6,15 @@ const SECRET_NAME = /(^|_)(API_?KEY|KEY|PAT|AUTH|PASS)(_|$)|TOKEN(?!IZER)|SECRET
 /** These lead to a provider, the editor, the desktop or the user's repository. */
 const HOST_NAME =
   /^(ANTHROPIC_|OPENAI_|BATON_|VSCODE_|ELECTRON_|CODE_SERVER_|DBUS_|OTEL_.*HEADERS$|(WAYLAND_)?DISPLAY$|XDG_RUNTIME_DIR$|NODE_CHANNEL_FD$|BASH_ENV$|CDPATH$|(OLD)?PWD$|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ASKPASS|CONFIG_(COUNT|KEY_\d+|VALUE_\d+))$)/i;
-const PROVIDER_KEY = /^sk-[\w-]{16,}$/;
+/** A provider's key, or an address with a password. A proxy's is kept, as nothing installs without it. */
+const SECRET_VALUE = /^sk-[\w-]{16,}$|:\/\/[^\s/:@]*:[^\s/@]+@/;
 
 /** The host's variables, without its keys. */
 export function hostEnvironment(): NodeJS.ProcessEnv {
   return Object.fromEntries(
     Object.entries(process.env).filter(
-      ([name, value = '']) => !SECRET_NAME.test(name) && !HOST_NAME.test(name) && !PROVIDER_KEY.test(value),
+      ([name, value = '']) =>
+        !SECRET_NAME.test(name) && !HOST_NAME.test(name) && (/proxy$/i.test(name) || !SECRET_VALUE.test(value)),
     ),
   );
 }

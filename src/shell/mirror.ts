@@ -1,9 +1,9 @@
 /** A scratch copy of a stack. Only what differs is copied again, so it can serve one command after another. */
 import { constants, copyFileSync, mkdirSync, readlinkSync, symlinkSync, utimesSync, type Stats } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
-import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { Delta } from './backend';
-import { breathe, childPath, entriesOf, isWithin, removeTree, statOf } from './files';
+import { breathe, childPath, entriesOf, isWithin, makeFolder, removeTree, statOf } from './files';
 import { kindOf, pathInRoot, rootOf, type Entry, type Stack } from './stack';
 
 interface Copied {
@@ -28,9 +28,12 @@ const stampOf = (stats?: Stats) => stats && `${stats.ino}:${stats.size}:${stats.
 export function createMirror(folder: string): Mirror {
   const trees = new Map<string, Map<string, Copied>>();
   let unchecked = false;
+  /** A command may have put a link where the copy was. */
+  const isIntact = () => [...trees.keys()].every((prefix) => statOf(join(folder, prefix))?.isDirectory());
 
   async function sync(stack: Stack, locations: string[], skipped: string[], signal?: AbortSignal): Promise<void> {
     // Forgets the copies that the last command changed, so that they are made again.
+    if (!isIntact()) trees.clear();
     if (unchecked) await collect();
     unchecked = true;
 
@@ -100,7 +103,7 @@ export function createMirror(folder: string): Mirror {
     }
 
     for (const { prefix } of stack.roots) {
-      mkdirSync(join(folder, prefix), { recursive: true });
+      await makeFolder(dirname(folder), childPath(basename(folder), prefix));
       const copies = trees.get(prefix) ?? new Map<string, Copied>();
       trees.set(prefix, copies);
       await syncFolder(prefix, copies);
@@ -123,6 +126,7 @@ export function createMirror(folder: string): Mirror {
   }
 
   async function collect(): Promise<Delta> {
+    if (!isIntact()) throw new Error("it removed the workspace's own folder");
     const delta: Delta = { folder, written: [], removed: [] };
     for (const [prefix, copies] of trees) await compare(prefix, copies, delta);
     unchecked = false;

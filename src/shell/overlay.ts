@@ -13,6 +13,8 @@ const sources = (folders: string[]): string[] => folders.flatMap((folder) => ['-
 
 export function overlayBackend(start: string[], places: Places): Backend {
   const markerFolders = new WeakMap<readonly string[], Promise<string>>();
+  /** Commands cannot reach this folder itself, so its paths are safe to mount and to write to. */
+  const downloads = join(places.folder, 'downloads');
   let cacheUpdate = Promise.resolve();
 
   /** To the kernel a deletion is a character device. Node cannot make one, but it can link to one. */
@@ -76,7 +78,7 @@ export function overlayBackend(start: string[], places: Places): Backend {
     await Promise.all([
       ...stack.roots.map((root) => overlay(root.path, lowersOf(root), join(upper, root.prefix))),
       ...caches.map((name) =>
-        overlay(join(homedir(), name), [join(homedir(), name), join(places.caches, name)], join(scratch, 'home', name)),
+        overlay(join(homedir(), name), [join(homedir(), name), join(downloads, name)], join(scratch, 'home', name)),
       ),
     ]);
     for (const index of stack.roots.keys()) mounts.push(...(await redactedGit(job, index)));
@@ -92,7 +94,7 @@ export function overlayBackend(start: string[], places: Places): Backend {
         }
         // Two mounts must not share an upper folder, so downloads join a lower one afterwards, one command at a time.
         const update = cacheUpdate.then(async () => {
-          for (const name of caches) await moveOver(join(scratch, 'home', name), join(places.caches, name));
+          for (const name of caches) await moveOver(join(scratch, 'home', name), join(downloads, name));
         });
         cacheUpdate = update.catch(() => {});
         await update;

@@ -206,7 +206,7 @@ for (const backend of ['overlay', 'copy', 'unconfined'] as const) {
       );
       await disposeShells();
       assert.deepEqual(snapshot(root), before);
-      assert.deepEqual(readdirSync(join(folder, 'run/shell')).sort(), ['caches', 'side']);
+      assert.doesNotMatch(readdirSync(join(folder, 'run/shell')).join(), /scratch/);
     });
 
     it('never reverts what the user saves before or during a command', async () => {
@@ -299,6 +299,17 @@ for (const backend of ['overlay', 'copy', 'unconfined'] as const) {
     });
 
     if (backend === 'unconfined') {
+      it('does not follow a link that takes the place of the copy', async () => {
+        const { agent, root, folder } = project();
+        const before = snapshot(root);
+        const a = await agent();
+        const { content } = await a.bash(`copy=$PWD; cd ..; rm -rf "$copy"; ln -s "${folder}"/project "$copy"`);
+        assert.match(content, /None of its changes were kept/);
+        await a.write('a.txt', 'staged');
+        assert.equal(await a.sh('cat a.txt'), 'staged');
+        assert.deepEqual(snapshot(root), before);
+      });
+
       it('says that it is unconfined, and asks again when a staged file changes what an approved command runs', async () => {
         const a = await project({ Makefile: '' }).agent('a', { allow: ['Bash(true)'], ask: () => {} });
         await a.write('a.txt', 'harmless');
