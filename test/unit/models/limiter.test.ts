@@ -11,7 +11,7 @@ describe('the limiter', () => {
   it("keeps within a server's bucket, and wastes none of it", async () => {
     mock.timers.enable({ apis: ['setTimeout', 'Date'] });
     mock.method(performance, 'now', () => Date.now());
-    const { signal } = new AbortController();
+    
     const limits = [
       fc.integer({ min: 20, max: 600 }),
       fc.integer({ min: 1, max: 15 }),
@@ -25,7 +25,7 @@ describe('the limiter', () => {
         let level = burst;
         let at = Date.now();
         const request = async (order: number) => {
-          const permit = await limiter.acquire(order, 100, signal, () => {});
+          const permit = await limiter.acquire(order, 100, new AbortController().signal, () => {});
           level = Math.min(burst, level + (Date.now() - at) / gap) - 1;
           at = Date.now();
           assert.ok(level > -0.02, 'the server would have refused it');
