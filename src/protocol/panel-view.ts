@@ -21,7 +21,7 @@ export type ToPanel = { type: 'reveal'; run: string; tab: PanelTab; focus?: Focu
 /** Each is the command `baton.<action>`, which asks for whatever else it needs. */
 export const PANEL_ACTIONS = [
   'coordinateTask',
-  'task.focus',
+  'showRequests',
   'message',
   'stop',
   'retry',

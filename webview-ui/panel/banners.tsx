@@ -15,7 +15,7 @@ export function Banners({ run }: { run: RunState }) {
       {run.requests.size > 0 && (
         <Notice severity="warning">
           {plural(run.requests.size, 'request')} {run.requests.size === 1 ? 'needs' : 'need'} you.{' '}
-          <Link onClick={() => act('task.focus')}>Answer in the Task view</Link>
+          <Link onClick={() => act('showRequests')}>Answer in the Task view</Link>
         </Notice>
       )}
     </div>

@@ -13,7 +13,7 @@ export function panelHandlers(app: App, events: EventCache): Handlers<FromPanel>
   return {
     async act({ action, subTask, attempt }) {
       if (!PANEL_ACTIONS.includes(action)) return;
-      const general = action === 'coordinateTask' || action === 'task.focus';
+      const general = action === 'coordinateTask' || action === 'showRequests';
       await commands.executeCommand(
         `baton.${action}`,
         ...(general ? [] : [{ run: app.current?.state.id, subTask, attempt }]),
