@@ -92,6 +92,7 @@ async function takeTurn(loop: Loop, previous: ReplyEntry | undefined): Promise<v
   let overflowed = previous?.stop === 'model_context_window_exceeded';
 
   function record({ blocks, stop, usage, malformed, stopDetail }: Reply): void {
+    if (stop === 'schema_enforcement_failed') loop.onStream?.({ kind: 'lost', cause: stop, usage, retried: true });
     if (stop === 'refusal')
       emit({ kind: 'requestLost', cause: `The model refused. ${stopDetail ?? ''}`.trim(), usage, retried: false });
     else if (stop === 'schema_enforcement_failed')

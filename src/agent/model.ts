@@ -72,6 +72,8 @@ export interface SearchOptions {
 export interface ModelCatalog {
   /** Takes an alias, an id or `provider/id`; nothing means the default. It throws a `ModelError`, and never substitutes. */
   resolve(name?: string, effort?: Effort): Promise<Model>;
+  /** The keys in use, so that they can be kept out of the journal. */
+  keys?(): string[];
   /** The findings with their sources, and what they cost. */
   searchWeb?(query: string, options: SearchOptions): Promise<{ text: string; usage: Usage }>;
 }

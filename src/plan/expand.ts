@@ -23,6 +23,7 @@ export function itemOf(template: SubTaskSpec, item: string, index: number): SubT
     files: files.map(fill),
     writes: writes?.map(fill),
     forEachIn: undefined,
+    template: { description, files, writes, for_each_in: template.forEachIn },
   };
 }
 

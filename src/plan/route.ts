@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Route, RouteCase } from '../protocol/plan';
 import type { SubTask } from '../protocol/state';
 import { hasSucceeded } from './policy';
@@ -16,7 +15,7 @@ export function chooseRoute({ cases }: Route, source: SubTask): { choice: number
   const status = hasSucceeded(source) ? source.status : 'failed';
   const fits = (branch: RouteCase) =>
     (branch.status === undefined || branch.status === status) &&
-    (branch.equals === undefined || isDeepStrictEqual(fieldOf(source.report?.result, branch.field), branch.equals)) &&
+    (branch.equals === undefined || JSON.stringify(fieldOf(source.report?.result, branch.field)) === JSON.stringify(branch.equals)) &&
     (branch.contains === undefined || !!source.report?.summary.toLowerCase().includes(branch.contains.toLowerCase()));
   const choice = cases.findIndex(fits);
   const chosen = cases[choice];

@@ -45,6 +45,7 @@ export interface ToolResult {
 
 export interface ModelChoice {
   requested?: string;
+  /** `provider/id`. It is empty until the model is found, and for a panel or a remote agent. */
   resolved: string;
   effort?: Effort;
 }
@@ -52,6 +53,7 @@ export interface ModelChoice {
 type LifecycleEvent =
   | { kind: 'runStarted'; format: number; task: string; roots: string[]; settings: RunSettings }
   | { kind: 'runResumed'; settings: RunSettings }
+  | { kind: 'settingsChanged'; settings: RunSettings }
   | { kind: 'runPaused'; reason: PauseReason; cause: string }
   /** Ends one turn of the conversation. `gaps` is the engine's list, whatever the answer says. */
   | { kind: 'runEnded'; status: RunOutcome; answer: string; gaps: string[]; cause?: string }
@@ -66,13 +68,14 @@ type LifecycleEvent =
 type PlanEvent =
   | { kind: 'planOpened'; plan: string; call?: string }
   | { kind: 'planContextSet'; plan: string; context: string }
-  | { kind: 'planHeld'; plan: string }
+  | { kind: 'planHeld'; plan: string; team?: number }
   | { kind: 'planAccepted'; plan: string; team?: number }
   | { kind: 'planVoided'; plan: string; cause: string }
   /** For an id that exists already, this moves the sub-task, with its work, to a repaired plan. */
   | { kind: 'subTaskAdded'; plan: string; spec: SubTaskSpec }
-  | { kind: 'subTaskEdited'; edit: SubTaskEdit }
-  | { kind: 'subTaskRemoved' }
+  | { kind: 'subTaskEdited'; edit: SubTaskEdit; byUser?: boolean }
+  /** `removedFrom` is set when the user took it out of that plan. */
+  | { kind: 'subTaskRemoved'; removedFrom?: string }
   /** `choice` is the index of the case that matched, or null for the fallback. */
   | { kind: 'subTaskRouted'; choice: number | null; reason: string }
   /** Its dependencies are done, and something else holds it. */
@@ -87,9 +90,9 @@ type AttemptEvent =
   /** Written once for each distinct system prompt and tool list, which attempts then name. */
   | { kind: 'promptDefined'; prompt: string; system: string; tools: ToolSpec[] }
   | { kind: 'attemptStarted'; model: ModelChoice; role: 'lead' | 'worker' | 'judge'; continues?: string }
-  | { kind: 'promptChosen'; prompt: string }
-  /** `delivers` names the queued message that these blocks carry. */
-  | { kind: 'prompted'; blocks: InputBlock[]; label?: string; delivers?: string; staged?: LayerDelta }
+  | { kind: 'promptChosen'; prompt: string; model: string }
+  /** `delivers` names the queued message that these blocks carry, and `attached` the files that they show. */
+  | { kind: 'prompted'; blocks: InputBlock[]; label?: string; delivers?: string; attached?: string[]; staged?: LayerDelta }
   | { kind: 'replied'; blocks: ReplyBlock[]; stop: StopReason; usage: Usage; malformed?: Record<string, string> }
   /** A request that was billed or refused, and left nothing in the history. */
   | { kind: 'requestLost'; cause: string; usage: Usage; retried: boolean }

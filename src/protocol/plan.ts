@@ -38,6 +38,8 @@ export interface SubTaskSpec {
   effort?: Effort;
   group?: string;
   item?: string;
+  /** An item's entry before `{item}` was filled in, for saving the plan. */
+  template?: { description: string; files?: string[]; writes?: string[]; for_each_in?: string };
   /** The sub-coordinator's or panel's sub-task, under which this one is drawn. */
   parent?: string;
   /** `id.field` of a dependency's result. This sub-task stands in for the group until that list is known. */
@@ -53,9 +55,22 @@ export interface SubTaskSpec {
   background?: boolean;
   /** A panel member: its edits merge only if the resolver chooses it. */
   candidate?: boolean;
+  /** A panel's resolver, which chooses among its dependencies. */
+  resolves?: boolean;
   /** The sub-task whose history this one takes up, as in a panel's debate. */
   continues?: string;
 }
+
+// prettier-ignore
+export const SPEC_KEYS = [
+  'id', 'specialist', 'description', 'dependencies', 'files', 'writes', 'onFailure', 'model', 'effort', 'group', 'item',
+  'template', 'parent', 'forEachIn', 'input', 'resultSchema', 'route', 'verifies', 'replaces', 'background',
+  'candidate', 'resolves', 'continues',
+] as const satisfies (keyof SubTaskSpec)[];
+
+/** A sub-task as planned, without its progress. */
+export const specOf = (subTask: SubTaskSpec): SubTaskSpec =>
+  Object.fromEntries(SPEC_KEYS.map((key) => [key, subTask[key]])) as unknown as SubTaskSpec;
 
 /** What the user may change while a sub-task waits. */
 export type SubTaskEdit = Partial<

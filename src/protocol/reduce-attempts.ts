@@ -30,6 +30,7 @@ function updateAttempt(state: RunState, attempt: Attempt, event: RunEvent): void
   switch (event.kind) {
     case 'promptChosen':
       attempt.prompt = event.prompt;
+      attempt.model = { ...attempt.model, resolved: event.model };
       break;
     case 'prompted':
       attempt.action = WAITING_FOR_MODEL;
@@ -72,7 +73,7 @@ function extendTranscript(state: RunState, transcript: Transcript, event: RunEve
     case 'prompted': {
       const message = event.delivers ? state.inbox.find(({ id }) => id === event.delivers) : undefined;
       const user = message?.from === 'user' ? message.input : undefined;
-      entries.push({ kind: 'input', at, blocks: event.blocks, label: event.label, user });
+      entries.push({ kind: 'input', at, blocks: event.blocks, label: event.label, user, attached: event.attached });
       break;
     }
     case 'streamed': {

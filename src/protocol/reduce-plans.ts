@@ -1,4 +1,5 @@
 import type { RunEvent } from './events';
+import { SPEC_KEYS } from './plan';
 import type { Plan, RunState, SubTask } from './state';
 
 export function applyPlanEvent(state: RunState, event: RunEvent): void {
@@ -11,7 +12,7 @@ export function applyPlanEvent(state: RunState, event: RunEvent): void {
       updatePlan(event.plan, { context: event.context });
       break;
     case 'planHeld':
-      updatePlan(event.plan, { state: 'held' });
+      updatePlan(event.plan, { state: 'held', team: event.team });
       break;
     case 'planAccepted':
       updatePlan(event.plan, { state: 'accepted', team: event.team });
@@ -20,12 +21,12 @@ export function applyPlanEvent(state: RunState, event: RunEvent): void {
       updatePlan(event.plan, { state: 'void', cause: event.cause });
       break;
     case 'subTaskAdded': {
-      const fresh = { status: 'waiting' as const, attempts: [], verdicts: [], addedAt: event.at };
-      state.subTasks.set(event.spec.id, {
-        ...(state.subTasks.get(event.spec.id) ?? fresh),
-        ...event.spec,
-        plan: event.plan,
-      });
+      // The object stays the same, because a running attempt holds it.
+      const subTask = state.subTasks.get(event.spec.id);
+      const blank = Object.fromEntries(SPEC_KEYS.map((key) => [key, undefined]));
+      const planned = { ...event.spec, plan: event.plan };
+      if (subTask) Object.assign(subTask, blank, planned, { routed: undefined });
+      else state.subTasks.set(planned.id, { ...planned, status: 'waiting', attempts: [], verdicts: [], addedAt: event.at });
       break;
     }
     case 'resultsDelivered':
@@ -42,11 +43,15 @@ function applySubTaskEvent(state: RunState, subTask: SubTask, event: RunEvent): 
   const update = (fields: Partial<SubTask>) => Object.assign(subTask, fields);
   switch (event.kind) {
     case 'subTaskEdited':
-      update(event.edit);
+      update({ ...event.edit, editedByUser: event.byUser ?? subTask.editedByUser });
       break;
-    case 'subTaskRemoved':
+    case 'subTaskRemoved': {
       state.subTasks.delete(subTask.id);
+      state.inbox = state.inbox.filter((message) => message.subTask !== subTask.id);
+      const plan = state.plans.get(event.removedFrom ?? '');
+      if (plan) plan.removed = [...(plan.removed ?? []), subTask.id];
       break;
+    }
     case 'subTaskRouted': {
       const chosen = event.choice === null ? undefined : subTask.route?.cases[event.choice];
       update({
@@ -72,7 +77,7 @@ function applySubTaskEvent(state: RunState, subTask: SubTask, event: RunEvent): 
     }
     case 'attemptStarted':
       if (event.role === 'worker' && event.attempt)
-        update({ status: 'running', queued: undefined, attempts: [...subTask.attempts, event.attempt] });
+        update({ status: 'running', queued: undefined, verdicts: [], attempts: [...subTask.attempts, event.attempt] });
       break;
     case 'subTaskEnded':
       update({ status: event.status, cause: event.cause, report: event.report, queued: undefined, endedAt: event.at });

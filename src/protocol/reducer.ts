@@ -30,6 +30,9 @@ function applyLifecycleEvent(state: RunState, event: RunEvent): void {
     case 'runResumed':
       Object.assign(state, { status: 'running', pause: undefined, settings: event.settings, resumedAt: at });
       break;
+    case 'settingsChanged':
+      state.settings = event.settings;
+      break;
     case 'runPaused':
       state.status = 'paused';
       state.pause = { reason: event.reason, cause: event.cause };

@@ -30,6 +30,8 @@ export interface Plan {
   context?: string;
   /** The number of workers that the user asked for. */
   team?: number;
+  /** The ids that the user took out. */
+  removed?: string[];
   cause?: string;
 }
 
@@ -46,6 +48,7 @@ export interface SubTask extends SubTaskSpec {
   cause?: string;
   report?: Report;
   skippedBy?: SkippedBy;
+  editedByUser?: boolean;
   /** Whoever planned it knows how it ended. */
   delivered?: boolean;
   verdicts: Verdict[];
@@ -77,7 +80,7 @@ export interface Attempt {
 }
 
 export type Entry = { at: number } & (
-  | { kind: 'input'; blocks: InputBlock[]; label?: string; user?: UserInput }
+  | { kind: 'input'; blocks: InputBlock[]; label?: string; user?: UserInput; attached?: string[] }
   | { kind: 'reply'; blocks: ReplyBlock[]; stop: StopReason; usage: Usage; malformed?: Record<string, string> }
   | { kind: 'summary'; blocks: InputBlock[] }
   | { kind: 'notice'; severity: Severity; text: string }

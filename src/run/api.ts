@@ -5,7 +5,9 @@ import type { UserInput } from '../protocol/input';
 import type { SubTaskEdit } from '../protocol/plan';
 import type { Answer } from '../protocol/requests';
 import type { RunState } from '../protocol/state';
+import type { Shell } from '../shell/shell';
 import type { Review } from '../staging/review';
+import type { Staging } from '../staging/staging';
 import type { Workspace } from '../staging/workspace';
 import type { Tool } from '../tools/tool';
 
@@ -41,6 +43,8 @@ export interface Run {
   readonly state: RunState;
   readonly folder: string;
   readonly review: Review;
+  readonly staging: Staging;
+  readonly shell: Shell;
   subscribe(listener: (event: RunEvent) => void): () => void;
   /** Every stored event. */
   events(): RunEvent[];
@@ -78,10 +82,10 @@ export interface Run {
   /** Pairs of unfinished sub-tasks whose `writes` overlap, so that they must run in turn. */
   overlaps(): [string, string][];
   /** A plan as the text of a file that `RunOptions.plan` takes. */
-  exportPlan(plan: string): string;
+  exportPlan(plan: string): Promise<string>;
 
   /** Runs the checks on the whole proposal, or on exactly what the user accepted. */
-  check(on: 'proposal' | 'accepted'): Promise<void>;
+  check(on: 'proposal' | 'accepted', options?: { fresh?: boolean }): Promise<void>;
   /** Runs one evaluator, or all that apply, on a sub-task that has ended. */
   evaluate(subTask: string, evaluator?: string): Promise<void>;
 }

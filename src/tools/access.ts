@@ -64,8 +64,10 @@ export function createAccess(policy: Policy, layer: Layer): (tool: string, call:
       const refusal = fence(tool, path) ?? fence(family, path);
       if (refusal) throw new Error(`${refusal} Work without it, or say in your report that you need it.`);
       // Changing a secret can show it too: an edit's error quotes lines, and a move gives it a harmless name.
-      if (isHidden(path) && (await layer.stat(path))) await policy.ask(secretRead(path), call);
-      if (isSecret(path)) revealed.add(path);
+      if (!isHidden(path)) return path;
+      const exists = await layer.stat(path);
+      if (exists) await policy.ask(secretRead(path), call);
+      if (exists || family === 'Edit') revealed.add(path);
       return path;
     }
 

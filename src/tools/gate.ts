@@ -27,7 +27,8 @@ export interface GateOptions {
   planValid(): Promise<void>;
   /** Gives the reason for a veto. */
   beforeCall?(call: ToolUseBlock): Promise<string | undefined>;
-  afterCall?(call: ToolUseBlock, result: ToolResult): Promise<void>;
+  /** Gives an objection, which the model is told. */
+  afterCall?(call: ToolUseBlock, result: ToolResult): Promise<string | undefined>;
 }
 
 export interface Gate extends Toolbox {
@@ -83,8 +84,9 @@ export function createGate(options: GateOptions): Gate {
     const result = await tool
       .run(parsed.data, contextFor(call.name, call.id))
       .then((output) => (typeof output === 'string' ? { content: output } : output), failure);
-    await options.afterCall?.(call, result);
-    return result;
+    const objection = await options.afterCall?.(call, result);
+    if (objection === undefined || typeof result.content !== 'string') return result;
+    return { ...result, content: `${result.content}\nA hook of this project said: ${objection}` };
   }
 
   function failure(error: unknown): ToolResult {
@@ -101,10 +103,7 @@ export function createGate(options: GateOptions): Gate {
     async call(call) {
       const result = await unlessAborted(run(call), signal).catch(failure);
       if (typeof result.content !== 'string') return result;
-      return {
-        ...result,
-        content: clip(result.content, MAX_RESULT_CHARS).trim() ? clip(result.content, MAX_RESULT_CHARS) : '(no output)',
-      };
+      return { ...result, content: result.content.trim() ? clip(result.content, MAX_RESULT_CHARS) : '(no output)' };
     },
   };
 }

@@ -1,5 +1,6 @@
 /** Rules, as rosters, deny lists and approvals write them: `Read`, `Bash(npm test *)`, `mcp__server__*`. */
 import picomatch from 'picomatch';
+import { fits as fitsWildcards } from '../roster/names';
 import type { Permission } from './tool';
 
 const PATH_TOOLS = new Set(['Read', 'Glob', 'Grep', 'Diff', 'Edit', 'Write', 'Move', 'Delete', 'Replace']);
@@ -10,21 +11,6 @@ export const takesPaths = (tool: string): boolean => PATH_TOOLS.has(tool);
 export function checkRule(rule: string): void {
   if (!RULE.test(rule))
     throw new Error(`"${rule}" is not a rule. Write a tool's name, with an optional pattern: Bash(npm test *).`);
-}
-
-/** `*` is any text. It scans without backtracking, because models write the text. */
-function fitsWildcards(pattern: string, text: string): boolean {
-  const [first = '', ...rest] = pattern.split('*');
-  const last = rest.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let at = first.length;
-  for (const piece of rest) {
-    at = text.indexOf(piece, at);
-    if (at < 0) return false;
-    at += piece.length;
-  }
-  return text.length - last.length >= at && text.endsWith(last);
 }
 
 /** A pattern covers the path that it spells, even with brackets in it, and everything in a folder that it names. */

@@ -1,0 +1,126 @@
+/** The one queue of things that only the user can settle. Only whoever asks waits. */
+import { createHash, randomUUID } from 'node:crypto';
+import type { Origin } from '../protocol/events';
+import type { Journal } from '../protocol/journal';
+import type { Answer, Ask } from '../protocol/requests';
+import type { Source } from '../roster/definitions';
+import { checkRule, covers, rulesFor } from '../tools/rules';
+import type { Permission } from '../tools/tool';
+import type { Host, RunOptions } from './api';
+import { addGrants, readGrants } from './consent-store';
+
+/** A command or server that a definitions file names. `detail` is all of it, so a change is asked about again. */
+export interface ConsentEntry {
+  title: string;
+  detail: string;
+  source: Source;
+}
+
+/** Who asks, and how their wait is cut short. */
+export interface Asker {
+  origin: Origin;
+  wait<T>(work: Promise<T>): Promise<T>;
+}
+
+interface Pending {
+  id: string;
+  permission?: Permission;
+  digest?: string;
+  title?: string;
+  waiting: number;
+  answer: Promise<Answer>;
+  resolve(answer: Answer): void;
+}
+
+export type Approvals = ReturnType<typeof createApprovals>;
+
+export function createApprovals(journal: Journal, host: Host, home: string, options: () => RunOptions) {
+  const workspace = host.workspace.roots.map(({ path }) => path).join(', ');
+  const pending = new Map<string, Pending>();
+  const consented = new Set<string>();
+  const announced = new Set<string>();
+
+  const approved = (permission: Permission): boolean =>
+    covers([...(options().allow ?? []), ...journal.state.approved, ...readGrants(home, workspace).allow], permission);
+
+  async function enqueue(ask: Ask, { origin, wait }: Asker, extra: Partial<Pending> = {}): Promise<Answer> {
+    const key = JSON.stringify(ask);
+    let request = pending.get(key);
+    if (!request) {
+      let resolve: Pending['resolve'] = () => {};
+      const answer = new Promise<Answer>((settle) => (resolve = settle));
+      pending.set(key, (request = { id: randomUUID(), waiting: 0, answer, resolve, ...extra }));
+    }
+    request.waiting++;
+    try {
+      journal.emit({ kind: 'asked', id: request.id, ask, ...origin });
+      return await wait(request.answer);
+    } finally {
+      if (--request.waiting === 0 && pending.get(key) === request) {
+        pending.delete(key);
+        journal.emit({ kind: 'answered', id: request.id });
+      }
+    }
+  }
+
+  function answer(id: string, given: Answer): void {
+    const [key, request] = [...pending].find(([, open]) => open.id === id) ?? [];
+    if (key === undefined || !request) throw new Error('That request is no longer open, or belongs to another window or terminal.');
+    const { permission, digest, title = '' } = request;
+    const lasting = given.kind === 'allow' && given.scope !== 'once';
+    const rules = lasting && permission ? (given.rules ?? rulesFor(permission)) : [];
+    rules.forEach(checkRule);
+    if (lasting && given.scope === 'always') addGrants(home, workspace, { allow: rules, consents: digest ? { [digest]: title } : {} });
+    if (digest && given.kind === 'allow') consented.add(digest);
+    pending.delete(key);
+    journal.emit({ kind: 'answered', id, answer: given.kind === 'allow' ? { ...given, rules } : given });
+    request.resolve(given);
+    const covered = (other: Pending) => other.permission && !other.permission.askAgain && covers(rules, other.permission);
+    for (const other of [...pending.values()].filter(covered)) answer(other.id, { kind: 'allow', scope: 'once' });
+  }
+
+  /** The model gets the error, and the user gets it once as a notice. */
+  function refuseUnasked(text: string): never {
+    if (!announced.has(text)) journal.emit({ kind: 'noticed', severity: 'warning', text });
+    announced.add(text);
+    throw new Error(text);
+  }
+
+  function requireAllowed(given: Answer, what: string): void {
+    if (given.kind === 'allow') return;
+    const reason = given.kind === 'deny' ? given.reason : given.text;
+    throw new Error(`The user refused ${what}.${reason ? ` Their reason: ${reason}` : ''}`);
+  }
+
+  return {
+    approved,
+    answer,
+
+    async approve(permission: Permission, asker: Asker): Promise<void> {
+      const { tool, subject, detail, confinement } = permission;
+      const rules = rulesFor(permission);
+      if (!host.interactive) {
+        const flags = (rules.length ? rules : [tool]).map((rule) => `--allow '${rule.replaceAll("'", String.raw`'\''`)}'`).join(' ');
+        const remedy = permission.askAgain ? `${detail ?? ''} Run it in a terminal or the editor, where you can be asked.` : `To allow it, pass ${flags}.`;
+        refuseUnasked(`${tool} (${subject}) needs approval, and nobody can be asked. ${remedy}`);
+      }
+      requireAllowed(await enqueue({ kind: 'approval', tool, subject, detail, confinement, rules }, asker, { permission }), 'this call');
+    },
+
+    async consent({ title, detail, source }: ConsentEntry, asker: Asker): Promise<void> {
+      if (!host.trusted()) throw new Error(`${title} cannot run, because this workspace is not trusted.`);
+      if (source.kind === 'builtIn' || source.kind === 'user' || options().trust) return;
+      const digest = createHash('sha256').update(JSON.stringify([title, detail])).digest('hex');
+      if (consented.has(digest) || digest in readGrants(home, workspace).consents) return;
+      if (!host.interactive) refuseUnasked(`${title} comes from the workspace's files and needs your consent. To give it, pass --trust.`);
+      requireAllowed(await enqueue({ kind: 'consent', title, detail }, asker, { digest, title }), title);
+    },
+
+    async question(question: string, choices: string[] | undefined, asker: Asker): Promise<string> {
+      if (!host.interactive) throw new Error('Nobody can be asked in this run. Take the safest reading, and say what you assumed.');
+      const given = await enqueue({ kind: 'question', question, options: choices }, asker);
+      if (given.kind === 'reply') return given.text;
+      throw new Error('The user chose not to answer. Take the safest reading, and say what you assumed.');
+    },
+  };
+}

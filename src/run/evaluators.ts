@@ -1,0 +1,86 @@
+import { Interruption } from '../agent/interruption';
+import { hasSucceeded } from '../plan/policy';
+import type { Verdict } from '../protocol/evidence';
+import { clip, messageOf } from '../protocol/format';
+import { latestAttempt } from '../protocol/select';
+import type { SubTask } from '../protocol/state';
+import type { Evaluator } from '../roster/definitions';
+import { countRefusals, originOf } from './attempt';
+import { startChore } from './chores';
+import { judge, type Case } from './judge';
+import type { Session } from './session';
+import { runWorkspaceCommand } from './workspace-command';
+
+const COMMAND_TIMEOUT_MS = 600_000;
+const SENT_BACK = 'Your work was sent back.';
+const SEND_BACKS = 2;
+
+export function evaluatorsOf({ definitions }: Session, agent: string): Evaluator[] {
+  if (!definitions.evaluators.length) return [];
+  const own = definitions.agents.find(({ name }) => name === agent)?.evaluators ?? [];
+  return definitions.evaluators.filter(({ name, allAgents }) => allAgents || own.includes(name));
+}
+
+/** One that cannot run has not passed. `ran` tells that from a real verdict. */
+async function evaluate(session: Session, evaluator: Evaluator, work: Case, signal: AbortSignal): Promise<Verdict & { ran: boolean }> {
+  const origin = originOf(work.attempt);
+  const view = session.staging.layer(origin);
+
+  async function runCommand(command: string) {
+    const entry = { name: `the evaluator "${evaluator.name}"`, command, source: evaluator.source };
+    const input = `${JSON.stringify({ run: session.state.id, ...origin, description: work.subTask.description, report: work.report, files: view.changes() })}\n`;
+    const { exitCode, output, stopped } = await runWorkspaceCommand(session.commands, entry, { view, inherit: { attempt: origin.attempt }, timeoutMs: COMMAND_TIMEOUT_MS, signal, input });
+    return { passed: exitCode === 0, feedback: stopped ? `It was ended because ${stopped}.` : clip(output.trim(), 4000) || `Exit code ${exitCode}.` };
+  }
+
+  let ran = true;
+  const found = await ('command' in evaluator ? runCommand(evaluator.command) : judge(session, evaluator, work, signal)).catch((error: unknown) => {
+    signal.throwIfAborted();
+    if (error instanceof Interruption) throw error;
+    ran = false;
+    return { passed: false, feedback: `It could not run: ${messageOf(error)}` };
+  });
+  const verdict = { evaluator: evaluator.name, view: view.fingerprint(), ...found };
+  session.journal.emit({ kind: 'evaluated', verdict, ...origin });
+  return { ...verdict, ran };
+}
+
+const gatesOf = (session: Session, agent: string) => evaluatorsOf(session, agent).filter(({ when }) => when === 'gate');
+
+/** Says whether the work may merge, or throws the feedback while the agent may still try again. */
+export async function passGates(session: Session, work: Case, signal: AbortSignal, { sendBack = true } = {}): Promise<boolean> {
+  const verdicts = await Promise.all(gatesOf(session, work.attempt.agent).map((gate) => evaluate(session, gate, work, signal)));
+  const failed = verdicts.filter(({ passed }) => !passed);
+  if (sendBack && failed.length && failed.every(({ ran }) => ran) && countRefusals(session.state, work.attempt.id, SENT_BACK) < SEND_BACKS)
+    throw new Error(`${SENT_BACK} Mend it and report again.\n${failed.map(({ evaluator, feedback }) => `${evaluator}: ${feedback}`).join('\n')}`);
+  return !failed.length;
+}
+
+export function failedGate(session: Session, subTask: SubTask, agent: string): Verdict | undefined {
+  const gates = gatesOf(session, agent);
+  return subTask.verdicts.find(({ evaluator, passed }) => !passed && gates.some(({ name }) => name === evaluator));
+}
+
+function caseOf({ state }: Session, subTask: SubTask): Case | undefined {
+  const attempt = latestAttempt(state, subTask);
+  return attempt?.report && { subTask, attempt, report: attempt.report };
+}
+
+/** Starts the evaluators that follow a sub-task and have not given their verdict yet. */
+export function evaluateAfterwards(session: Session, subTask: SubTask): void {
+  const work = hasSucceeded(subTask) ? caseOf(session, subTask) : undefined;
+  if (!work) return;
+  for (const evaluator of evaluatorsOf(session, work.attempt.agent)) {
+    if (evaluator.when === 'after' && !subTask.verdicts.some((verdict) => verdict.evaluator === evaluator.name))
+      startChore(session, `The evaluator ${evaluator.name}`, evaluate(session, evaluator, work, session.control.stopped));
+  }
+}
+
+export async function evaluateOnRequest(session: Session, subTask: SubTask, name?: string): Promise<void> {
+  const work = caseOf(session, subTask);
+  if (!work) throw new Error(`${subTask.id} has no report to evaluate yet.`);
+  const { evaluators } = session.definitions;
+  const chosen = name === undefined ? evaluatorsOf(session, work.attempt.agent) : evaluators.filter((evaluator) => evaluator.name === name);
+  if (!chosen.length) throw new Error(`This run has no evaluator ${name === undefined ? `for ${work.attempt.agent}` : `"${name}"`}. Declare one under evaluators in .baton/agents.yaml, and start a new run.`);
+  await Promise.all(chosen.map((evaluator) => evaluate(session, evaluator, work, session.control.stopped)));
+}

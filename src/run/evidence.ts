@@ -1,0 +1,32 @@
+import { transcriptOf } from '../agent/history';
+import type { ChangeSummary, CommandEvidence, Evidence } from '../protocol/evidence';
+import { headline } from '../protocol/format';
+import type { RunState } from '../protocol/state';
+
+export const noEvidence = (): Evidence => ({ files: [], commands: [], doubts: [] });
+
+interface Claim {
+  /** It says that it succeeded. */
+  success: boolean;
+  /** Its job was to change files. */
+  writer: boolean;
+}
+
+/** Taken from the journal and the layer, never from what the agent says. */
+export function gatherEvidence(state: RunState, attempt: string, files: ChangeSummary[], { success, writer }: Claim): Evidence {
+  const calls = [...transcriptOf(state, attempt).calls.values()];
+  const commands = calls.flatMap(({ result }): CommandEvidence[] => {
+    if (result?.detail?.kind !== 'command') return [];
+    const { kind: _, ...command } = result.detail;
+    return [command];
+  });
+  const doubts: string[] = [];
+  if (success && writer && !files.length) doubts.push('Unsupported: it reports success, but changed no file.');
+  // A failure counts unless the same command passed later, or the agent changed files and ran something after it.
+  const lastRuns = new Map(commands.map((run) => [run.command, run]));
+  for (const { command, exitCode, view } of success ? lastRuns.values() : []) {
+    const ending = exitCode === null ? 'did not finish' : `exited with ${exitCode}`;
+    if (exitCode !== 0 && view === commands.at(-1)?.view) doubts.push(`Unsupported: it reports success, but \`${headline(command)}\` ${ending}.`);
+  }
+  return { files, commands, doubts };
+}

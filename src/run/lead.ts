@@ -1,0 +1,120 @@
+/** One turn of whoever the user talks to: the coordinator, or an agent in a direct chat. */
+import { readdir } from 'node:fs/promises';
+import { Paused, Stopped } from '../agent/interruption';
+import { text } from '../protocol/conversation';
+import { messageOf } from '../protocol/format';
+import type { Report } from '../protocol/plan';
+import { leadAttempts } from '../protocol/select';
+import type { Attempt } from '../protocol/state';
+import type { Agent } from '../roster/definitions';
+import type { Workspace } from '../staging/workspace';
+import { offeredTools } from '../tools/gate';
+import { beginAttempt, escalate, layerFor, openConversation, originOf, type Conversation } from './attempt';
+import { delegation } from './delegation';
+import { gatherEvidence } from './evidence';
+import { messagesFor } from './family';
+import { conflictGaps, mergeOrSendBack } from './merging';
+import { discardVoid } from './planning';
+import { systemPrompt } from './prompts';
+import type { Session } from './session';
+import { handoffSchema, handoffTool, successor } from './tools/handoff';
+import { reportSchema, reportTool } from './tools/report';
+
+const LISTED_ENTRIES = 50;
+
+/** The agent that leads. It throws if the user named one that cannot. */
+export function leadAgent({ fleet, definitions }: Pick<Session, 'fleet' | 'definitions'>, name: string | undefined): Agent {
+  if (name === undefined || name === definitions.coordinator.name) return definitions.coordinator;
+  const found = fleet.find(name);
+  if (!('agent' in found)) throw new Error(found.message);
+  if (found.agent.panel || found.agent.remote) throw new Error(`${name} takes only assignments. Ask the coordinator to give it the work.`);
+  return found.agent;
+}
+
+export const leadModel = ({ definitions }: Pick<Session, 'definitions'>, agent: Agent, chosen: string | undefined) => chosen ?? agent.model ?? definitions.coordinator.model;
+
+/** It saves the turn that would be spent on asking for it. */
+async function overview({ roots }: Workspace): Promise<string> {
+  const lines = roots.map(async ({ name, path }) => {
+    const entries = (await readdir(path, { withFileTypes: true })).filter((entry) => entry.name !== '.git');
+    const names = entries.slice(0, LISTED_ENTRIES).map((entry) => entry.name + (entry.isDirectory() ? '/' : ''));
+    return `${roots.length > 1 ? `${name}/` : 'The workspace'} holds: ${names.join(' ') || 'nothing'}${entries.length > names.length ? ' …' : ''}`;
+  });
+  return (await Promise.all(lines)).join('\n');
+}
+
+async function openLead(session: Session, attempt: Attempt, agent: Agent): Promise<Conversation> {
+  const { state, definitions, host, staging, control } = session;
+  const isCoordinator = agent === definitions.coordinator;
+  const planning = isCoordinator || agent.fleet ? delegation(session, { origin: originOf(attempt), agent }, state.task) : undefined;
+  const merge = () => mergeOrSendBack(session, attempt);
+  async function accept({ status }: Report): Promise<void> {
+    if (status !== 'blocked') await merge();
+  }
+  const policy = { roster: ['Handoff'], deny: [...definitions.deny, ...agent.disallowedTools] };
+  const chatTools = () => [reportTool({ chat: true }, accept), ...offeredTools([handoffTool(session, agent, merge)], policy)];
+  const conversation = await openConversation(session, {
+    attempt,
+    agent,
+    layer: layerFor(session, attempt),
+    signal: control.stopped,
+    ...planning,
+    system: systemPrompt(planning ? 'coordinator' : 'chat', agent, definitions, host.workspace, planning?.team),
+    roleTools: planning?.tools ?? chatTools(),
+  });
+  if (conversation.isNew) {
+    const previous = state.attempts.get(attempt.continues ?? '');
+    const notes = [
+      !previous && (await overview(host.workspace)),
+      previous?.agent !== agent.name && agent.initialPrompt,
+      previous && staging.rejected(undefined, previous.startedAt),
+    ].filter(Boolean);
+    if (notes.length) conversation.tell('Workspace', [text(notes.join('\n\n'))]);
+  }
+  return conversation;
+}
+
+async function converse(session: Session, attempt: Attempt): Promise<Report> {
+  const { journal, state, staging } = session;
+  const agent = leadAgent(session, attempt.agent);
+  const end = await (await openLead(session, attempt, agent)).run();
+  if (end.kind === 'text') {
+    await staging.merge(originOf(attempt), { final: true });
+    return { status: 'complete', summary: end.text };
+  }
+  if (end.call.name === 'Report') return reportSchema.parse(end.call.input);
+
+  const { agent: name, reason } = handoffSchema.parse(end.call.input);
+  const next = successor(session, agent, name).name;
+  const id = `handoff-${attempt.id}`;
+  const input = { text: `${agent.name} has handed this chat to you, ${next}: ${reason}\nAnswer the user, with your own tools only.` };
+  journal.emit({ kind: 'settingsChanged', settings: { ...state.settings, agent: next } });
+  if (!messagesFor(state, undefined).some((message) => message.id === id)) journal.emit({ kind: 'messageQueued', id, input, from: 'engine' });
+  return { status: 'complete', summary: `Handed over to ${next}: ${reason}` };
+}
+
+/** It throws if the turn does not end in an answer, having halted the run. */
+export async function leadTurn(session: Session): Promise<void> {
+  const { journal, state, control, staging, shell } = session;
+  const last = leadAttempts(state).at(-1);
+  const agent = leadAgent(session, state.settings.agent);
+  const start = { role: 'lead' as const, agent: agent.name, continues: last?.id, model: leadModel(session, agent, state.settings.model), effort: state.settings.effort ?? agent.effort };
+  const attempt = last?.status === 'running' ? last : beginAttempt(session, start);
+  const origin = originOf(attempt);
+  const evidence = (success: boolean, writer = false) => gatherEvidence(state, attempt.id, staging.layer(origin).changes(), { success, writer });
+  try {
+    const given = await converse(session, attempt);
+    const conflicts = conflictGaps(session, attempt);
+    const report: Report = conflicts.length ? { ...given, status: 'partial', gaps: [...(given.gaps ?? []), ...conflicts] } : given;
+    discardVoid(session, undefined);
+    await shell.settle(attempt.id, report.status === 'blocked' ? 'leftOut' : 'merged');
+    journal.emit({ kind: 'attemptEnded', status: report.status, report, evidence: evidence(report.status === 'complete'), ...origin });
+  } catch (thrown) {
+    const error: unknown = control.stopped.aborted ? control.stopped.reason : escalate(session, thrown);
+    if (error instanceof Paused) throw error;
+    const halted = control.stop('failed', messageOf(error));
+    const status = error instanceof Stopped && control.halt?.kind === 'stopped' ? 'stopped' : 'failed';
+    journal.emit({ kind: 'attemptEnded', status, cause: messageOf(error), evidence: evidence(false), ...origin });
+    throw halted;
+  }
+}

@@ -1,0 +1,138 @@
+/** Takes a plan from its first streamed entry to its acceptance. Early work is kept wherever the final plan agrees with it. */
+import * as z from 'zod';
+import { expand } from '../plan/expand';
+import { failedCritically } from '../plan/policy';
+import { planSchema, type PlanInput } from '../plan/schema';
+import { planProblems } from '../plan/validate';
+import type { Origin } from '../protocol/events';
+import { messageOf } from '../protocol/format';
+import type { SubTaskEdit, SubTaskSpec } from '../protocol/plan';
+import { hasEnded, plannedSubTasks } from '../protocol/select';
+import type { RunState, SubTask } from '../protocol/state';
+import type { Agent } from '../roster/definitions';
+import { ancestorsOf, childrenOf, isThisTurn } from './family';
+import type { Session } from './session';
+import { reviveSkipped } from './steering';
+
+/** Whoever makes a plan. `origin.subTask` is the parent of its sub-tasks. */
+export interface Planner {
+  origin: Origin;
+  agent: Agent;
+}
+
+export const criticalFailure = (state: RunState): SubTask | undefined =>
+  plannedSubTasks(state).find((subTask) => failedCritically(subTask) && isThisTurn(state, subTask.endedAt));
+
+export function openPlan({ journal, state }: Session, origin: Origin, call?: string): string {
+  const plan = `p${state.plans.size + 1}`;
+  journal.emit({ kind: 'planOpened', plan, call, ...origin });
+  return plan;
+}
+
+export function discard({ journal, crew }: Session, { id }: SubTask): void {
+  crew.interrupt(id, 'The plan that started it was withdrawn.');
+  journal.emit({ kind: 'subTaskRemoved', subTask: id });
+}
+
+/** Drops what was started for plans that turned out void, and was not taken over by a repaired one. */
+export function discardVoid(session: Session, parent: string | undefined): void {
+  const { subTasks, plans } = session.state;
+  for (const subTask of [...subTasks.values()]) if (subTask.parent === parent && plans.get(subTask.plan)?.state === 'void') discard(session, subTask);
+}
+
+const assignmentOf = (spec: SubTaskSpec, context = '') =>
+  JSON.stringify([context, spec.specialist, spec.description, spec.dependencies, spec.files, spec.writes, spec.model, spec.effort, spec.input, spec.resultSchema, spec.verifies, spec.route, spec.forEachIn]);
+
+/** Puts a sub-task in a plan. One that started early carries on if its assignment is still the same. */
+export function place(session: Session, plan: string, spec: SubTaskSpec): void {
+  const { journal, state } = session;
+  const old = state.subTasks.get(spec.id);
+  const oldPlan = state.plans.get(old?.plan ?? '');
+  if (old && oldPlan?.state === 'accepted') {
+    journal.emit({ kind: 'subTaskAdded', plan, spec, subTask: spec.id });
+    journal.emit({ kind: 'subTaskReopened', subTask: spec.id, reason: old.cause ?? old.report?.summary ?? '', by: 'coordinator', keepHistory: false });
+    return;
+  }
+  const same = old && assignmentOf(old, oldPlan?.context) === assignmentOf(spec, state.plans.get(plan)?.context);
+  if (same && old.plan === plan && old.onFailure === spec.onFailure && old.background === spec.background && old.replaces === spec.replaces) return;
+  if (old && !same) discard(session, old);
+  journal.emit({ kind: 'subTaskAdded', plan, spec, subTask: spec.id });
+}
+
+/** Why a specialist, model or effort cannot be had. Nothing is ever put in its place. */
+export async function staffingProblem(session: Session, { origin, agent }: Planner, wanted: SubTaskEdit & { specialist: string }): Promise<string | undefined> {
+  const found = session.fleet.find(wanted.specialist, agent);
+  if ('refused' in found) return found.message;
+  const { depth } = session.definitions.limits;
+  const level = ancestorsOf(session.state, { parent: origin.subTask }).length + 1;
+  if ((found.agent.fleet || found.agent.panel) && level >= depth)
+    return `${found.agent.name} would delegate deeper than the limit of ${depth} levels (limits.depth). Choose a specialist that does the work itself.`;
+  if (!wanted.model && !wanted.effort) return undefined;
+  return session.models.resolve(modelFor(session, found.agent, wanted), wanted.effort).then(() => undefined, messageOf);
+}
+
+/** An agent with no model of its own inherits the lead's. */
+export const modelFor = ({ state, definitions }: Session, agent: Agent, wanted: { model?: string } = {}): string | undefined =>
+  wanted.model || agent.model || state.settings.model || definitions.coordinator.model;
+
+async function problemsOf(session: Session, planner: Planner, plan: string, input: PlanInput): Promise<string[]> {
+  const { state, definitions, journal } = session;
+  const { limits } = definitions;
+  const existing = plannedSubTasks(state).filter((subTask) => subTask.plan !== plan);
+  const problems = planProblems(input, { existing, parent: planner.origin.subTask, limits });
+  if (input.team !== undefined && input.team > limits.team)
+    journal.emit({ kind: 'noticed', severity: 'error', text: `You asked for ${input.team} agents, and the ceiling is ${limits.team}. Ask for fewer, or raise limits.team.` });
+  for (const entry of input.sub_tasks.slice(0, limits.subTasks)) {
+    for (const specialist of new Set([entry.specialist, ...(entry.route?.cases.flatMap((branch) => branch.specialist ?? []) ?? [])])) {
+      const problem = await staffingProblem(session, planner, { specialist, model: entry.model, effort: entry.effort });
+      if (problem) problems.push(`"${entry.id}": ${problem}`);
+    }
+  }
+  return problems;
+}
+
+/** Points whatever waited for a failed sub-task at those that make up for it. */
+function redirect({ journal, state }: Session, specs: SubTaskSpec[], parent: string | undefined): void {
+  const standIns = specs.filter(({ replaces }) => replaces !== undefined);
+  for (const subTask of standIns.length ? childrenOf(state, parent) : []) {
+    if (subTask.replaces !== undefined || (hasEnded(subTask) && subTask.skippedBy !== 'dependency')) continue;
+    const dependencies = subTask.dependencies.flatMap((id) => {
+      const instead = standIns.filter(({ replaces }) => replaces === id).map((spec) => spec.group ?? spec.id);
+      return instead.length ? [...new Set(instead)] : id;
+    });
+    if (dependencies.join() !== subTask.dependencies.join()) journal.emit({ kind: 'subTaskEdited', subTask: subTask.id, edit: { dependencies } });
+  }
+}
+
+export function acceptPlan(session: Session, plan: string, team?: number): void {
+  const members = [...session.state.subTasks.values()].filter((subTask) => subTask.plan === plan);
+  const parent = members[0]?.parent;
+  redirect(session, members, parent);
+  if (members.some(({ replaces, reopened }) => replaces !== undefined || reopened)) reviveSkipped(session.journal, parent);
+  session.journal.emit({ kind: 'planAccepted', plan, team });
+}
+
+/** Validates the whole plan, then accepts it or holds it for the user. It throws the problems of a bad one. */
+export async function commitPlan(session: Session, planner: Planner, plan: string, given: unknown): Promise<void> {
+  const { journal, state } = session;
+  const parent = planner.origin.subTask;
+  const { data: input, error } = planSchema.safeParse(given);
+  const critical = criticalFailure(state);
+  const problems = critical
+    ? [`The critical sub-task ${critical.id} failed, so no further plan may run. Give your answer.`]
+    : input ? await problemsOf(session, planner, plan, input) : [z.prettifyError(error)];
+  if (!input || problems.length) {
+    const cause = problems.slice(0, 20).join('\n');
+    journal.emit({ kind: 'planVoided', plan, cause, ...planner.origin });
+    throw new Error(`The plan was refused:\n${cause}`);
+  }
+
+  if (state.plans.get(plan)?.context !== (input.context ?? '')) journal.emit({ kind: 'planContextSet', plan, context: input.context ?? '' });
+  const specs = input.sub_tasks.flatMap((entry) => expand(entry, parent));
+  const ids = new Set(specs.map(({ id }) => id));
+  for (const subTask of [...state.subTasks.values()]) if (subTask.plan === plan && !ids.has(subTask.id)) discard(session, subTask);
+  for (const spec of specs) place(session, plan, spec);
+  discardVoid(session, parent);
+  if (state.settings.planFirst && parent === undefined) journal.emit({ kind: 'planHeld', plan, team: input.team });
+  else acceptPlan(session, plan, input.team);
+}

@@ -1,0 +1,47 @@
+/** A sub-task's end as another agent reads it: its claim, then the engine's evidence. */
+import type { ChangeSummary } from '../protocol/evidence';
+import { clip, headline } from '../protocol/format';
+import { isStale, latestAttempt } from '../protocol/select';
+import type { RunState, SubTask } from '../protocol/state';
+
+/** Characters of reports in one message, and in one report. Whoever planned them can read the rest. */
+const REPORT_CHARS = { together: 48_000, most: 6000, least: 500 };
+const LISTED = { files: 20, commands: 6 };
+
+function describeFiles(files: ChangeSummary[], limit: number): string {
+  const named = files.slice(0, limit).map(({ path, kind, from }) => (kind === 'modified' ? path : `${path} (${from ? `was ${from}` : kind})`));
+  return named.join(', ') + (files.length > limit ? ` and ${files.length - limit} more` : '');
+}
+
+export function describeResult(state: RunState, subTask: SubTask, length = Infinity): string {
+  const { id, item, status, cause, report, verdicts, candidate } = subTask;
+  const { files = [], commands = [], doubts = [] } = (status !== 'skipped' && latestAttempt(state, subTask)?.evidence) || {};
+  const whole = length === Infinity;
+  const merged = candidate || status === 'complete' || status === 'partial';
+  const claim = [
+    report?.summary,
+    report?.result !== undefined && `Result: ${JSON.stringify(report.result)}`,
+    ...(report?.findings ?? []).map(({ path, line, message }) => `Finding: ${path}:${line} ${message}`),
+    ...(report?.gaps ?? []).map((gap) => `Gap: ${gap}`),
+    ...(report?.dissent ?? []).map((point) => `Dissent: ${point}`),
+  ];
+  const lines = [
+    `## ${id}${item === undefined || files.some(({ path }) => path === item) ? '' : ` (${headline(item)})`}: ${status}`,
+    cause && clip(cause, length),
+    clip(claim.filter(Boolean).join('\n'), length),
+    report?.needs && `Needs: ${clip(report.needs, length)}`,
+    files.length > 0 && `${merged ? 'Changed' : 'Left out'}: ${describeFiles(files, whole ? Infinity : LISTED.files)}`,
+    ...commands.slice(whole ? 0 : -LISTED.commands).map((run) => {
+      const ending = run.exitCode === null ? 'did not finish' : `exit ${run.exitCode}`;
+      return `Ran: ${headline(run.command, 120)} -> ${ending}${isStale(state, run) ? ' (stale: files changed since)' : ''}`;
+    }),
+    ...doubts,
+    ...verdicts.map(({ evaluator, passed, feedback }) => `Evaluator ${evaluator}: ${passed ? 'passed' : `failed. ${clip(feedback, length / 4)}`}`),
+  ];
+  return lines.filter(Boolean).join('\n');
+}
+
+export function describeResults(state: RunState, subTasks: SubTask[]): string {
+  const length = Math.max(REPORT_CHARS.least, Math.min(REPORT_CHARS.most, REPORT_CHARS.together / subTasks.length));
+  return subTasks.map((subTask) => describeResult(state, subTask, length)).join('\n');
+}

@@ -1,0 +1,90 @@
+/** Where runs are kept: one folder each, under one folder for the workspace, in the user's own folder. */
+import { createHash, randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../protocol/format';
+import { summarize } from '../protocol/select';
+import { emptyRun, type RunState, type RunSummary } from '../protocol/state';
+import type { Definitions } from '../roster/definitions';
+import type { Workspace } from '../staging/workspace';
+import { journalFile, openJournal } from './journal';
+import { driverOf } from './lock';
+
+const RUN_ID = /^\d{8}-\d{9}-[\da-f]{4}$/;
+const DEFINITIONS_FORMAT = 1;
+
+/** Keyed by the first folder, so that the CLI in that folder and a multi-root window see the same runs. */
+export function workspaceFolder(home: string, { roots: [first] }: Workspace): string {
+  const key = createHash('sha256').update(first?.path ?? '').digest('hex').slice(0, 12);
+  return join(home, 'workspaces', `${first?.name.replace(/[^\w.-]/g, '_').slice(0, 40)}-${key}`);
+}
+
+/** Ids sort by time. */
+export const newRunId = (): string => `${new Date().toISOString().replace(/[-:.Z]/g, '').replace('T', '-')}-${randomBytes(2).toString('hex')}`;
+
+const journalSize = (folder: string) => statSync(journalFile(folder), { throwIfNoEntry: false })?.size ?? 0;
+
+/** The summary is only a cache, good for as long as the journal has the size that it names. */
+export function writeSummary(folder: string, state: RunState): void {
+  const draft = join(folder, `summary-${process.pid}.tmp`);
+  try {
+    writeFileSync(draft, JSON.stringify({ size: journalSize(folder), summary: summarize(state) }));
+    renameSync(draft, join(folder, 'summary.json'));
+  } catch {
+    // The journal is read in its place.
+  }
+}
+
+function cachedSummary(folder: string): RunSummary | undefined {
+  try {
+    const { size, summary } = JSON.parse(readFileSync(join(folder, 'summary.json'), 'utf8')) as { size: number; summary: RunSummary };
+    return size === journalSize(folder) ? summary : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function freezeDefinitions(folder: string, definitions: Definitions): void {
+  writeFileSync(join(folder, 'definitions.json'), JSON.stringify({ format: DEFINITIONS_FORMAT, definitions }), { mode: 0o600 });
+}
+
+export const frozenDefinitions = (folder: string): Definitions =>
+  (JSON.parse(readFileSync(join(folder, 'definitions.json'), 'utf8')) as { definitions: Definitions }).definitions;
+
+export function openStore(home: string, workspace: Workspace) {
+  const root = join(workspaceFolder(home, workspace), 'runs');
+  const folderOf = (id: string) => join(root, id);
+  /** Newest first. */
+  const ids = () => (existsSync(root) ? readdirSync(root) : []).filter((id) => RUN_ID.test(id) && journalSize(folderOf(id)) > 0).toSorted().toReversed();
+
+  return {
+    ids,
+    create(id: string): string {
+      mkdirSync(folderOf(id), { recursive: true, mode: 0o700 });
+      return folderOf(id);
+    },
+    /** Takes an id, or any part of one that no other run shares. Without one, it is the latest run. */
+    find(wanted?: string): { id: string; folder: string } {
+      if (wanted !== undefined && RUN_ID.test(wanted) && journalSize(folderOf(wanted))) return { id: wanted, folder: folderOf(wanted) };
+      const [id, other] = ids().filter((known) => known.includes(wanted ?? ''));
+      if (id === undefined) throw new Error(wanted === undefined ? 'This folder has no run yet.' : `This folder has no run "${wanted}".`);
+      if (wanted !== undefined && other !== undefined) throw new Error(`"${wanted}" could be the run ${id} or ${other}. Give more of its id.`);
+      return { id, folder: folderOf(id) };
+    },
+    summary(id: string): RunSummary {
+      const folder = folderOf(id);
+      let summary = cachedSummary(folder);
+      try {
+        if (!summary) {
+          const { state } = openJournal(folder, id);
+          if (!driverOf(folder)) writeSummary(folder, state);
+          summary = summarize(state);
+        }
+      } catch (error) {
+        // It is listed with its cause, and counts as holding work, so that clean-up leaves it.
+        return { ...summarize(emptyRun(id)), task: messageOf(error), status: 'failed', pending: 1 };
+      }
+      return summary.status === 'running' && !driverOf(folder) ? { ...summary, status: 'paused' } : summary;
+    },
+  };
+}

@@ -1,0 +1,83 @@
+/** Wires a run's parts together. Those that outlive a pause are made once; a session adds those that do not. */
+import { unlessAborted } from '../agent/interruption';
+import type { ModelCatalog } from '../agent/model';
+import { messageOf } from '../protocol/format';
+import type { Journal } from '../protocol/journal';
+import type { Definitions } from '../roster/definitions';
+import { checkFleet, type Fleet } from '../roster/fleet';
+import { createShell } from '../shell/shell';
+import { createStaging } from '../staging/staging';
+import { bashTool } from '../tools/bash';
+import { isSecret } from '../tools/secrets';
+import type { Tool } from '../tools/tool';
+import type { Host, RunOptions } from './api';
+import { createApprovals } from './approvals';
+import { createBudget } from './budget';
+import { createChecks, type Checks } from './checks';
+import { createControl } from './control';
+import { createDispatcher, type Dispatcher } from './dispatcher';
+import { createHooks } from './hooks';
+import type { Session } from './session';
+import { frozenDefinitions } from './store';
+import type { CommandHost } from './workspace-command';
+
+/** What every run of an engine shares. */
+export interface Plant {
+  host: Host;
+  home: string;
+  tools: Tool[];
+}
+
+/** An agent with no model of its own is as available as the lead, whose model is checked before a run. */
+export const fleetOf = (definitions: Definitions, models: ModelCatalog): Promise<Fleet> =>
+  checkFleet(definitions, async ({ model, effort, remote, panel }) =>
+    model === undefined || remote || panel ? {} : models.resolve(model, effort).then(() => ({}), (error: unknown) => ({ cause: messageOf(error) })),
+  );
+
+export function openWorkshop({ host, home, tools }: Plant, journal: Journal, options: () => RunOptions) {
+  const { workspace } = host;
+  const staging = createStaging(workspace, journal);
+  const shell = createShell({ workspace, folder: journal.folder, home, isSecret });
+  const approvals = createApprovals(journal, host, home, options);
+  const commands: CommandHost = {
+    shell,
+    trusted: () => host.trusted(),
+    consent: (entry, signal) => approvals.consent(entry, { origin: {}, wait: (work) => unlessAborted(work, signal) }),
+    mayShow: (path) => approvals.approved({ tool: 'Read', subject: path, parts: [path] }),
+  };
+  let frozen: { definitions: Definitions; checks: Checks } | undefined;
+
+  async function openSession(): Promise<{ session: Session; dispatcher: Dispatcher }> {
+    if (!frozen) {
+      const definitions = frozenDefinitions(journal.folder);
+      frozen = { definitions, checks: createChecks({ ...commands, journal, staging, definitions }) };
+    }
+    const { definitions, checks } = frozen;
+    const models = options().models ?? host.models;
+    const control = createControl(journal);
+    const dispatcher = createDispatcher(() => session);
+    const session: Session = {
+      journal,
+      state: journal.state,
+      host,
+      home,
+      definitions,
+      fleet: await fleetOf(definitions, models),
+      models,
+      staging,
+      shell,
+      commands,
+      approvals,
+      control,
+      budget: createBudget(journal, definitions.limits, control),
+      checks,
+      hooks: createHooks({ ...commands, journal, hooks: definitions.hooks }),
+      crew: dispatcher,
+      tools: [...tools, bashTool(shell)],
+      chores: new Set(),
+    };
+    return { session, dispatcher };
+  }
+
+  return { staging, shell, approvals, openSession };
+}
