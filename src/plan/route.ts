@@ -15,7 +15,8 @@ export function chooseRoute({ cases }: Route, source: SubTask): { choice: number
   const status = hasSucceeded(source) ? source.status : 'failed';
   const fits = (branch: RouteCase) =>
     (branch.status === undefined || branch.status === status) &&
-    (branch.equals === undefined || JSON.stringify(fieldOf(source.report?.result, branch.field)) === JSON.stringify(branch.equals)) &&
+    (branch.equals === undefined ||
+      JSON.stringify(fieldOf(source.report?.result, branch.field)) === JSON.stringify(branch.equals)) &&
     (branch.contains === undefined || !!source.report?.summary.toLowerCase().includes(branch.contains.toLowerCase()));
   const choice = cases.findIndex(fits);
   const chosen = cases[choice];

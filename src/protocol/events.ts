@@ -73,7 +73,7 @@ type PlanEvent =
   | { kind: 'planVoided'; plan: string; cause: string }
   /** For an id that exists already, this moves the sub-task, with its work, to a repaired plan. */
   | { kind: 'subTaskAdded'; plan: string; spec: SubTaskSpec }
-  | { kind: 'subTaskEdited'; edit: SubTaskEdit; byUser?: boolean }
+  | { kind: 'subTaskEdited'; edit: SubTaskEdit; cleared?: (keyof SubTaskEdit)[]; byUser?: boolean }
   /** `removedFrom` is set when the user took it out of that plan. */
   | { kind: 'subTaskRemoved'; removedFrom?: string }
   /** `choice` is the index of the case that matched, or null for the fallback. */
@@ -92,7 +92,14 @@ type AttemptEvent =
   | { kind: 'attemptStarted'; model: ModelChoice; role: 'lead' | 'worker' | 'judge'; continues?: string }
   | { kind: 'promptChosen'; prompt: string; model: string }
   /** `delivers` names the queued message that these blocks carry, and `attached` the files that they show. */
-  | { kind: 'prompted'; blocks: InputBlock[]; label?: string; delivers?: string; attached?: string[]; staged?: LayerDelta }
+  | {
+      kind: 'prompted';
+      blocks: InputBlock[];
+      label?: string;
+      delivers?: string;
+      attached?: string[];
+      staged?: LayerDelta;
+    }
   | { kind: 'replied'; blocks: ReplyBlock[]; stop: StopReason; usage: Usage; malformed?: Record<string, string> }
   /** A request that was billed or refused, and left nothing in the history. */
   | { kind: 'requestLost'; cause: string; usage: Usage; retried: boolean }

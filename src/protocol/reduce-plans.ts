@@ -26,7 +26,14 @@ export function applyPlanEvent(state: RunState, event: RunEvent): void {
       const blank = Object.fromEntries(SPEC_KEYS.map((key) => [key, undefined]));
       const planned = { ...event.spec, plan: event.plan };
       if (subTask) Object.assign(subTask, blank, planned, { routed: undefined });
-      else state.subTasks.set(planned.id, { ...planned, status: 'waiting', attempts: [], verdicts: [], addedAt: event.at });
+      else
+        state.subTasks.set(planned.id, {
+          ...planned,
+          status: 'waiting',
+          attempts: [],
+          verdicts: [],
+          addedAt: event.at,
+        });
       break;
     }
     case 'resultsDelivered':
@@ -43,7 +50,11 @@ function applySubTaskEvent(state: RunState, subTask: SubTask, event: RunEvent): 
   const update = (fields: Partial<SubTask>) => Object.assign(subTask, fields);
   switch (event.kind) {
     case 'subTaskEdited':
-      update({ ...event.edit, editedByUser: event.byUser ?? subTask.editedByUser });
+      update({
+        ...event.edit,
+        ...Object.fromEntries((event.cleared ?? []).map((key) => [key, undefined])),
+        editedByUser: event.byUser ?? subTask.editedByUser,
+      });
       break;
     case 'subTaskRemoved': {
       state.subTasks.delete(subTask.id);

@@ -5,9 +5,7 @@ import type { UserInput } from '../protocol/input';
 import type { SubTaskEdit } from '../protocol/plan';
 import type { Answer } from '../protocol/requests';
 import type { RunState } from '../protocol/state';
-import type { Shell } from '../shell/shell';
 import type { Review } from '../staging/review';
-import type { Staging } from '../staging/staging';
 import type { Workspace } from '../staging/workspace';
 import type { Tool } from '../tools/tool';
 
@@ -43,8 +41,6 @@ export interface Run {
   readonly state: RunState;
   readonly folder: string;
   readonly review: Review;
-  readonly staging: Staging;
-  readonly shell: Shell;
   subscribe(listener: (event: RunEvent) => void): () => void;
   /** Every stored event. */
   events(): RunEvent[];

@@ -65,17 +65,20 @@ export function createApprovals(journal: Journal, host: Host, home: string, opti
 
   function answer(id: string, given: Answer): void {
     const [key, request] = [...pending].find(([, open]) => open.id === id) ?? [];
-    if (key === undefined || !request) throw new Error('That request is no longer open, or belongs to another window or terminal.');
+    if (key === undefined || !request)
+      throw new Error('That request is no longer open, or belongs to another window or terminal.');
     const { permission, digest, title = '' } = request;
     const lasting = given.kind === 'allow' && given.scope !== 'once';
     const rules = lasting && permission ? (given.rules ?? rulesFor(permission)) : [];
     rules.forEach(checkRule);
-    if (lasting && given.scope === 'always') addGrants(home, workspace, { allow: rules, consents: digest ? { [digest]: title } : {} });
+    if (lasting && given.scope === 'always')
+      addGrants(home, workspace, { allow: rules, consents: digest ? { [digest]: title } : {} });
     if (digest && given.kind === 'allow') consented.add(digest);
     pending.delete(key);
     journal.emit({ kind: 'answered', id, answer: given.kind === 'allow' ? { ...given, rules } : given });
     request.resolve(given);
-    const covered = (other: Pending) => other.permission && !other.permission.askAgain && covers(rules, other.permission);
+    const covered = (other: Pending) =>
+      other.permission && !other.permission.askAgain && covers(rules, other.permission);
     for (const other of [...pending.values()].filter(covered)) answer(other.id, { kind: 'allow', scope: 'once' });
   }
 
@@ -100,24 +103,35 @@ export function createApprovals(journal: Journal, host: Host, home: string, opti
       const { tool, subject, detail, confinement } = permission;
       const rules = rulesFor(permission);
       if (!host.interactive) {
-        const flags = (rules.length ? rules : [tool]).map((rule) => `--allow '${rule.replaceAll("'", String.raw`'\''`)}'`).join(' ');
-        const remedy = permission.askAgain ? `${detail ?? ''} Run it in a terminal or the editor, where you can be asked.` : `To allow it, pass ${flags}.`;
+        const flags = (rules.length ? rules : [tool])
+          .map((rule) => `--allow '${rule.replaceAll("'", String.raw`'\''`)}'`)
+          .join(' ');
+        const remedy = permission.askAgain
+          ? `${detail ?? ''} Run it in a terminal or the editor, where you can be asked.`
+          : `To allow it, pass ${flags}.`;
         refuseUnasked(`${tool} (${subject}) needs approval, and nobody can be asked. ${remedy}`);
       }
-      requireAllowed(await enqueue({ kind: 'approval', tool, subject, detail, confinement, rules }, asker, { permission }), 'this call');
+      requireAllowed(
+        await enqueue({ kind: 'approval', tool, subject, detail, confinement, rules }, asker, { permission }),
+        'this call',
+      );
     },
 
     async consent({ title, detail, source }: ConsentEntry, asker: Asker): Promise<void> {
       if (!host.trusted()) throw new Error(`${title} cannot run, because this workspace is not trusted.`);
       if (source.kind === 'builtIn' || source.kind === 'user' || options().trust) return;
-      const digest = createHash('sha256').update(JSON.stringify([title, detail])).digest('hex');
+      const digest = createHash('sha256')
+        .update(JSON.stringify([title, detail]))
+        .digest('hex');
       if (consented.has(digest) || digest in readGrants(home, workspace).consents) return;
-      if (!host.interactive) refuseUnasked(`${title} comes from the workspace's files and needs your consent. To give it, pass --trust.`);
+      if (!host.interactive)
+        refuseUnasked(`${title} comes from the workspace's files and needs your consent. To give it, pass --trust.`);
       requireAllowed(await enqueue({ kind: 'consent', title, detail }, asker, { digest, title }), title);
     },
 
     async question(question: string, choices: string[] | undefined, asker: Asker): Promise<string> {
-      if (!host.interactive) throw new Error('Nobody can be asked in this run. Take the safest reading, and say what you assumed.');
+      if (!host.interactive)
+        throw new Error('Nobody can be asked in this run. Take the safest reading, and say what you assumed.');
       const given = await enqueue({ kind: 'question', question, options: choices }, asker);
       if (given.kind === 'reply') return given.text;
       throw new Error('The user chose not to answer. Take the safest reading, and say what you assumed.');

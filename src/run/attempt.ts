@@ -20,7 +20,11 @@ import type { Session } from './session';
 import { askTool } from './tools/ask';
 import { skillTool } from './tools/skill';
 
-export const originOf = ({ id, subTask, agent }: Attempt): Origin & { attempt: string } => ({ subTask, attempt: id, agent });
+export const originOf = ({ id, subTask, agent }: Attempt): Origin & { attempt: string } => ({
+  subTask,
+  attempt: id,
+  agent,
+});
 
 interface Beginning extends Pick<Attempt, 'agent' | 'role' | 'subTask' | 'continues'> {
   model?: string;
@@ -63,11 +67,20 @@ export interface Conversation {
 }
 
 function allowancesOf({ state, definitions }: Session, attempt: Attempt, agent: Agent): Allowance[] {
-  const above = ancestorsOf(state, state.subTasks.get(attempt.subTask ?? '') ?? {}).flatMap(({ attempts }) => state.attempts.get(attempts.at(-1) ?? '') ?? []);
+  const above = ancestorsOf(state, state.subTasks.get(attempt.subTask ?? '') ?? {}).flatMap(
+    ({ attempts }) => state.attempts.get(attempts.at(-1) ?? '') ?? [],
+  );
   return [attempt, ...above].flatMap((holder) => {
     const dollars = (holder === attempt ? agent : definitions.agents.find(({ name }) => name === holder.agent))?.budget;
-    const delegated = (other: Attempt) => other.startedAt >= holder.startedAt && other.subTask !== holder.subTask && (holder.subTask === undefined || isWithin(other.subTask, holder.subTask));
-    const spent = () => [...state.attempts.values()].reduce((sum, other) => sum + (other === holder || delegated(other) ? other.usage.cost : 0), 0);
+    const delegated = (other: Attempt) =>
+      other.startedAt >= holder.startedAt &&
+      other.subTask !== holder.subTask &&
+      (holder.subTask === undefined || isWithin(other.subTask, holder.subTask));
+    const spent = () =>
+      [...state.attempts.values()].reduce(
+        (sum, other) => sum + (other === holder || delegated(other) ? other.usage.cost : 0),
+        0,
+      );
     return dollars === undefined ? [] : [{ attempt: holder.id, agent: holder.agent, dollars, spent }];
   });
 }
@@ -78,7 +91,9 @@ function filesSeen(state: RunState, attempt: string): Set<string> {
     const { calls, entries } = transcriptOf(state, id);
     const details = [...calls.values()].flatMap(({ result }) => result?.detail ?? []);
     return [
-      ...details.flatMap((detail) => (detail.kind === 'file' ? [detail.path] : detail.kind === 'edit' ? detail.paths : [])),
+      ...details.flatMap((detail) =>
+        detail.kind === 'file' ? [detail.path] : detail.kind === 'edit' ? detail.paths : [],
+      ),
       ...entries.flatMap((entry) => (entry.kind === 'input' ? (entry.attached ?? []) : [])),
     ];
   });
@@ -87,7 +102,9 @@ function filesSeen(state: RunState, attempt: string): Set<string> {
 
 /** How many calls were answered with an error that starts with `opening`. */
 export const countRefusals = (state: RunState, attempt: string, opening: string): number =>
-  [...transcriptOf(state, attempt).calls.values()].filter(({ result }) => result?.isError && textOf(result.content).startsWith(opening)).length;
+  [...transcriptOf(state, attempt).calls.values()].filter(
+    ({ result }) => result?.isError && textOf(result.content).startsWith(opening),
+  ).length;
 
 /** An attempt that takes up a history also takes up the edits in it that never merged. */
 export function layerFor({ state, staging, shell }: Session, attempt: Attempt, candidate = false): Layer {
@@ -107,7 +124,8 @@ export async function openConversation(session: Session, post: Post): Promise<Co
 
   const asker: Asker = { origin, wait: (work) => control.wait(work, signal) };
   async function held<T>(call: string, ask: () => Promise<T>): Promise<T> {
-    if (agent.permissionMode === 'dontAsk') throw new Error('This needs the user, and you may not ask them (permissionMode is dontAsk). Work without it.');
+    if (agent.permissionMode === 'dontAsk')
+      throw new Error('This needs the user, and you may not ask them (permissionMode is dontAsk). Work without it.');
     emit({ kind: 'toolHeld', call, held: true });
     await planValid();
     const answer = await ask();
@@ -161,9 +179,24 @@ export async function openConversation(session: Session, post: Post): Promise<Co
   }
 
   const allowances = allowancesOf(session, attempt, agent);
-  const requester: Requester = { model, effort, signal, emit, reserve: (demand) => session.budget(demand, allowances, signal) };
+  const requester: Requester = {
+    model,
+    effort,
+    signal,
+    emit,
+    reserve: (demand) => session.budget(demand, allowances, signal),
+  };
   const eagerTools = post.onStream && ['Plan'];
-  const loop = { ...requester, state, attempt: attempt.id, toolbox: gate, maxTurns: agent.maxTurns, eagerTools, deliver, onStream: post.onStream };
+  const loop = {
+    ...requester,
+    state,
+    attempt: attempt.id,
+    toolbox: gate,
+    maxTurns: agent.maxTurns,
+    eagerTools,
+    deliver,
+    onStream: post.onStream,
+  };
   const { entries } = transcriptOf(state, attempt.id);
   const run = () => runLoop(loop).catch((error: unknown) => Promise.reject(escalate(session, error)));
 

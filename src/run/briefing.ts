@@ -16,7 +16,9 @@ const MISSING_WORK = 'Some of that work is missing. Do what you can without it, 
 
 /** Everything that the user said to the lead, word for word. */
 export function requestOf(state: RunState): string {
-  const said = leadAttempts(state).flatMap(({ id }) => transcriptOf(state, id).entries.flatMap((entry) => (entry.kind === 'input' && entry.user ? entry.user.text : [])));
+  const said = leadAttempts(state).flatMap(({ id }) =>
+    transcriptOf(state, id).entries.flatMap((entry) => (entry.kind === 'input' && entry.user ? entry.user.text : [])),
+  );
   return said.join('\n\n') || state.task;
 }
 
@@ -31,24 +33,48 @@ export function dependenciesOf(state: RunState, { dependencies }: SubTask): SubT
   return dependencies.flatMap((id) => index?.get(id) ?? []);
 }
 
-export async function diffOf({ staging }: Session, subTask: SubTask, mayShow: (path: string) => boolean, length = DIFF_CHARS): Promise<string> {
+export async function diffOf(
+  { staging }: Session,
+  subTask: SubTask,
+  mayShow: (path: string) => boolean,
+  length = DIFF_CHARS,
+): Promise<string> {
   const { attempts } = staging.journal.state;
-  const kept = subTask.attempts.filter((id, index) => index === subTask.attempts.length - 1 || ['complete', 'partial'].includes(attempts.get(id)?.status ?? ''));
+  const kept = subTask.attempts.filter(
+    (id, index) =>
+      index === subTask.attempts.length - 1 || ['complete', 'partial'].includes(attempts.get(id)?.status ?? ''),
+  );
   const patches = await Promise.all(kept.map((attempt) => staging.patchOf(attempt, mayShow)));
   return `<diff of=${JSON.stringify(subTask.id)}>\n${clip(patches.join(''), length) || 'It changed nothing.'}\n</diff>`;
 }
 
 /** The assignment in words, without attached files. */
-export async function assignmentOf(session: Session, subTask: SubTask, agent: Agent, previous: Attempt | undefined, mayShow: (path: string) => boolean): Promise<string> {
+export async function assignmentOf(
+  session: Session,
+  subTask: SubTask,
+  agent: Agent,
+  previous: Attempt | undefined,
+  mayShow: (path: string) => boolean,
+): Promise<string> {
   const { state, staging } = session;
   const { description, writes = agent.writes, input, reopened, verifies, continues } = subTask;
   const rejected = subTask.attempts.length > 1 && staging.rejected(subTask.id, previous?.startedAt);
   if (previous && previous.subTask === subTask.id)
-    return [reopened?.reason || 'Carry on with your assignment.', rejected, 'Files may have changed since you last read them.'].filter(Boolean).join('\n\n');
+    return [
+      reopened?.reason || 'Carry on with your assignment.',
+      rejected,
+      'Files may have changed since you last read them.',
+    ]
+      .filter(Boolean)
+      .join('\n\n');
 
-  const dependencies = dependenciesOf(state, subTask).filter(({ id, skippedBy }) => id !== continues && skippedBy !== 'route');
+  const dependencies = dependenciesOf(state, subTask).filter(
+    ({ id, skippedBy }) => id !== continues && skippedBy !== 'route',
+  );
   // The edits of a panel's members are in nobody else's view, and a verifier needs to know which edits are the claim.
-  const shown = dependencies.filter(({ id, group, candidate }) => candidate || (verifies !== undefined && (id === verifies || group === verifies)));
+  const shown = dependencies.filter(
+    ({ id, group, candidate }) => candidate || (verifies !== undefined && (id === verifies || group === verifies)),
+  );
   const diffs = await Promise.all(shown.map((other) => diffOf(session, other, mayShow, DIFF_CHARS / shown.length)));
   const sections = [
     description,
@@ -58,14 +84,21 @@ export async function assignmentOf(session: Session, subTask: SubTask, agent: Ag
     dependencies.length > 0 && `<earlier_work>\n${describeResults(state, dependencies)}\n</earlier_work>`,
     dependencies.some(({ status }) => status !== 'complete') && MISSING_WORK,
     ...diffs,
-    verifies !== undefined && `Check the claim of ${verifies} against its diff and the code. Report each fault as a finding at its line.`,
+    verifies !== undefined &&
+      `Check the claim of ${verifies} against its diff and the code. Report each fault as a finding at its line.`,
     reopened?.reason && `An earlier attempt did not settle this: ${reopened.reason}`,
     rejected,
   ];
   return sections.filter(Boolean).join('\n\n');
 }
 
-export async function briefing(session: Session, subTask: SubTask, agent: Agent, previous: Attempt | undefined, context: ToolContext): Promise<InputBlock[]> {
+export async function briefing(
+  session: Session,
+  subTask: SubTask,
+  agent: Agent,
+  previous: Attempt | undefined,
+  context: ToolContext,
+): Promise<InputBlock[]> {
   const assignment = await assignmentOf(session, subTask, agent, previous, context.mayShow);
   return [text(assignment), ...(previous ? [] : await attachFiles(subTask.files, context))];
 }

@@ -38,14 +38,22 @@ export function createBudget(journal: Journal, limits: Limits, control: Control)
     if (!unpricedModels.has(model.id)) {
       unpricedModels.add(model.id);
       const text = `${model.id} has no known price, so this run is capped at ${formatTokens(tokens)} of its tokens.`;
-      if (!state.notices.some((notice) => notice.text === text)) journal.emit({ kind: 'noticed', severity: 'info', text });
+      if (!state.notices.some((notice) => notice.text === text))
+        journal.emit({ kind: 'noticed', severity: 'info', text });
     }
     const cause = `The next request could pass the cap of ${formatTokens(tokens)} tokens for models with no known price. Resume with a higher budget, which raises it in step.`;
-    return { key: 'tokens', left: tokens - state.usage.unpriced, fixed: inputTokens, perToken: 1, exhausted: () => control.pause('budget', cause) };
+    return {
+      key: 'tokens',
+      left: tokens - state.usage.unpriced,
+      fixed: inputTokens,
+      perToken: 1,
+      exhausted: () => control.pause('budget', cause),
+    };
   }
 
   function capsFor(demand: Demand, allowances: Allowance[]): Cap[] {
-    const priceWith = (output: number) => demand.model.price({ input: 0, cacheRead: 0, cacheWrite: demand.inputTokens, output });
+    const priceWith = (output: number) =>
+      demand.model.price({ input: 0, cacheRead: 0, cacheWrite: demand.inputTokens, output });
     const fixed = priceWith(0);
     if (fixed === undefined) return [tokenCap(demand)];
     const perToken = ((priceWith(1000) ?? fixed) - fixed) / 1000;
@@ -54,7 +62,10 @@ export function createBudget(journal: Journal, limits: Limits, control: Control)
     const own = allowances.map(({ attempt, agent, dollars, spent }) => ({
       key: attempt,
       left: dollars - spent(),
-      exhausted: () => new AllowanceSpent(`The next request could pass the budget of ${agent}, ${formatDollars(dollars)} for each attempt.`),
+      exhausted: () =>
+        new AllowanceSpent(
+          `The next request could pass the budget of ${agent}, ${formatDollars(dollars)} for each attempt.`,
+        ),
     }));
     const run = { key: 'run', left: budget - state.usage.cost, exhausted: () => control.pause('budget', cause) };
     return [...own, run].map((cap) => ({ ...cap, fixed, perToken }));

@@ -8,7 +8,8 @@ export function startChore({ chores, journal }: Session, what: string, work: Pro
     .then(
       () => {},
       (error: unknown) => {
-        if (!(error instanceof Interruption)) journal.emit({ kind: 'noticed', severity: 'warning', text: `${what} failed: ${messageOf(error)}` });
+        if (!(error instanceof Interruption))
+          journal.emit({ kind: 'noticed', severity: 'warning', text: `${what} failed: ${messageOf(error)}` });
       },
     )
     .finally(() => chores.delete(chore));

@@ -3,7 +3,9 @@ import { Paused, Stopped, unlessAborted } from '../agent/interruption';
 import type { PauseReason, RunEvent } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 
-export type Halt = { kind: 'pause'; reason: PauseReason; cause: string } | { kind: 'stopped' | 'failed'; cause: string };
+export type Halt =
+  | { kind: 'pause'; reason: PauseReason; cause: string }
+  | { kind: 'stopped' | 'failed'; cause: string };
 
 /** How a run is brought to a halt, and how its parts wait without missing that. */
 export interface Control {
@@ -34,7 +36,8 @@ export function sharedController(): AbortController {
 export function createControl(journal: Journal): Control {
   const [stopper, pauser] = [sharedController(), sharedController()];
   let halt: Halt | undefined;
-  const wait: Control['wait'] = (work, signal = stopper.signal) => unlessAborted(work, signal, stopper.signal, pauser.signal);
+  const wait: Control['wait'] = (work, signal = stopper.signal) =>
+    unlessAborted(work, signal, stopper.signal, pauser.signal);
 
   return {
     stopped: stopper.signal,
@@ -61,7 +64,9 @@ export function createControl(journal: Journal): Control {
       // Several events often make one change, so the condition is read after they have all been emitted.
       while (!condition()) {
         let unsubscribe = () => {};
-        const changed = new Promise<void>((resolve) => (unsubscribe = journal.subscribe((event) => changesGraph(event) && resolve())));
+        const changed = new Promise<void>(
+          (resolve) => (unsubscribe = journal.subscribe((event) => changesGraph(event) && resolve())),
+        );
         await wait(changed, signal).finally(unsubscribe);
       }
     },

@@ -12,17 +12,23 @@ import type { Session } from './session';
 
 /** A planner is woken before its sub-tasks have ended by a message, or by a specialist that needs something of it. */
 export const isWanted = (state: RunState, planner: string | undefined): boolean =>
-  messagesFor(state, planner).length > 0 || undelivered(state, planner).some((subTask) => hasFailed(subTask) && subTask.report?.needs);
+  messagesFor(state, planner).length > 0 ||
+  undelivered(state, planner).some((subTask) => hasFailed(subTask) && subTask.report?.needs);
 
 /** Runs the checks if there are changes that they have not seen, and gives their results in words. */
 export async function runChecks({ state, checks }: Session, signal: AbortSignal): Promise<string> {
-  const seen = state.checks.size > 0 && [...state.checks.values()].every((check) => !isStale(state, check) && check.status !== 'running' && check.excerpt !== 'It was stopped.');
+  const seen =
+    state.checks.size > 0 &&
+    [...state.checks.values()].every(
+      (check) => !isStale(state, check) && check.status !== 'running' && check.excerpt !== 'It was stopped.',
+    );
   if (seen || !pendingChanges(state.review).length || criticalFailure(state)) return '';
   return (await checks.run('proposal', signal)).text;
 }
 
 function advice(state: RunState, ended: SubTask[]): string | undefined {
-  if (criticalFailure(state)) return 'A critical sub-task failed, so the run has failed and no further plan may run. Give your answer.';
+  if (criticalFailure(state))
+    return 'A critical sub-task failed, so the run has failed and no further plan may run. Give your answer.';
   if (!ended.some(hasFailed)) return undefined;
   return 'A failure stands unless you retry it with Control, or plan it again with the same id or with `replaces`. Its dependents then go on.';
 }
@@ -37,18 +43,22 @@ export async function debrief(session: Session, planner: string | undefined, aga
   const ended = [...new Set([...again.filter(hasEnded), ...undelivered(state, planner)])];
   const children = childrenOf(state, planner);
   const index = indexById(children);
-  const open = children.filter((subTask) => !hasEnded(subTask)).map((subTask) => `${subTask.id} (${activityOf(state, subTask, index)})`);
+  const open = children
+    .filter((subTask) => !hasEnded(subTask))
+    .map((subTask) => `${subTask.id} (${activityOf(state, subTask, index)})`);
   const results = describeResults(state, ended);
   const sections = [
     results,
     results.includes(' characters cut]') && 'Control with action "read" gives a report whole.',
     checked,
     advice(state, ended),
-    open.length > 0 && `Still at work: ${open.slice(0, 30).join(', ')}${open.length > 30 ? ', …' : ''}. Wait with Control, or end your turn: you will be told when they end.`,
+    open.length > 0 &&
+      `Still at work: ${open.slice(0, 30).join(', ')}${open.length > 30 ? ', …' : ''}. Wait with Control, or end your turn: you will be told when they end.`,
   ];
   return {
     text: sections.filter(Boolean).join('\n\n') || 'Nothing is at work, and you have every result.',
-    markDelivered: () => ended.length && journal.emit({ kind: 'resultsDelivered', subTasks: ended.map(({ id }) => id) }),
+    markDelivered: () =>
+      ended.length && journal.emit({ kind: 'resultsDelivered', subTasks: ended.map(({ id }) => id) }),
   };
 }
 
@@ -60,7 +70,8 @@ export async function awaitResults(
   { signal, waitsFor = () => true }: { signal: AbortSignal; waitsFor?: (subTask: SubTask) => boolean },
 ): Promise<string> {
   const { state, control, crew, staging } = session;
-  const settled = () => members().every((subTask) => hasEnded(subTask) || !waitsFor(subTask)) || isWanted(state, origin.subTask);
+  const settled = () =>
+    members().every((subTask) => hasEnded(subTask) || !waitsFor(subTask)) || isWanted(state, origin.subTask);
   await crew.standBy(origin.attempt ?? '', control.until(settled, signal));
   const { text, markDelivered } = await debrief(session, origin.subTask, members(), signal);
   signal.throwIfAborted();

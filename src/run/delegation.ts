@@ -8,7 +8,11 @@ import type { Session } from './session';
 import { controlTool } from './tools/control';
 import { planTool } from './tools/plan';
 
-export function delegation(session: Session, planner: Planner, task: string): { team: string; tools: Tool[] } & Pick<Post, 'onStream' | 'beforeTurn' | 'readOnly'> {
+export function delegation(
+  session: Session,
+  planner: Planner,
+  task: string,
+): { team: string; tools: Tool[] } & Pick<Post, 'onStream' | 'beforeTurn' | 'readOnly'> {
   const { text: team, cut } = session.fleet.describe(planner.agent, task);
   const { onStream, voidUnfinished } = createDrafting(session, planner);
   const search = defineTool({

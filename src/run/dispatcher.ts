@@ -69,7 +69,14 @@ export function createDispatcher(getSession: () => Session): Dispatcher {
   function isReleased({ state, fleet, definitions }: Session, subTask: SubTask): boolean {
     const plan = state.plans.get(subTask.plan);
     if (plan?.state !== 'streaming') return plan?.state === 'accepted';
-    if (plan.context === undefined || (state.settings.planFirst && !subTask.parent) || subTask.route || subTask.forEachIn || subTask.candidate) return false;
+    if (
+      plan.context === undefined ||
+      (state.settings.planFirst && !subTask.parent) ||
+      subTask.route ||
+      subTask.forEachIn ||
+      subTask.candidate
+    )
+      return false;
     const found = fleet.find(subTask.specialist);
     if (!('agent' in found) || definitions.hooks.some(({ on }) => on !== 'subagentEnd')) return false;
     const { fleet: leads, panel, remote, tools } = found.agent;
@@ -82,7 +89,14 @@ export function createDispatcher(getSession: () => Session): Dispatcher {
     if (step.kind === 'start') launch(session, beginWork(session, step.subTask));
     if (step.kind === 'resolve') resolveSubTask(session, step.subTask);
     if (step.kind === 'queue') journal.emit({ kind: 'subTaskQueued', subTask, cause: step.cause });
-    if (step.kind === 'skip') journal.emit({ kind: 'subTaskEnded', subTask, status: 'skipped', skippedBy: 'dependency', cause: `It needs ${step.culprit.id}, which did not finish.` });
+    if (step.kind === 'skip')
+      journal.emit({
+        kind: 'subTaskEnded',
+        subTask,
+        status: 'skipped',
+        skippedBy: 'dependency',
+        cause: `It needs ${step.culprit.id}, which did not finish.`,
+      });
   }
 
   function tick(session: Session): void {
@@ -99,7 +113,10 @@ export function createDispatcher(getSession: () => Session): Dispatcher {
     }
 
     const critical = criticalFailure(state);
-    if (!critical) return nextSteps({ subTasks, freeSlots, released: (subTask) => isReleased(session, subTask) }).forEach((step) => take(session, step));
+    if (!critical)
+      return nextSteps({ subTasks, freeSlots, released: (subTask) => isReleased(session, subTask) }).forEach((step) =>
+        take(session, step),
+      );
     const cause = `The critical sub-task ${critical.id} failed.`;
     for (const { id, status } of subTasks.filter((subTask) => !hasEnded(subTask))) {
       if (status === 'running') interrupt(id, cause);
@@ -131,8 +148,11 @@ export function createDispatcher(getSession: () => Session): Dispatcher {
       const session = getSession();
       const { journal, state, control } = session;
       unsubscribe = journal.subscribe((event) => changesGraph(event) && schedule());
-      control.stopped.addEventListener('abort', () => workers.forEach(({ controller }) => controller.abort(control.stopped.reason)));
-      for (const subTask of plannedSubTasks(state)) if (hasEnded(subTask) && isThisTurn(state, subTask.endedAt)) evaluateAfterwards(session, subTask);
+      control.stopped.addEventListener('abort', () =>
+        workers.forEach(({ controller }) => controller.abort(control.stopped.reason)),
+      );
+      for (const subTask of plannedSubTasks(state))
+        if (hasEnded(subTask) && isThisTurn(state, subTask.endedAt)) evaluateAfterwards(session, subTask);
       schedule();
     },
     async drain() {

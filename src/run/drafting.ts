@@ -44,7 +44,12 @@ export function createDrafting(session: Session, { origin, agent }: Planner): Dr
     draft = undefined;
     for (const plan of state.plans.values()) {
       if (plan.state === 'streaming' && plan.attempt === origin.attempt)
-        journal.emit({ kind: 'planVoided', plan: plan.id, cause: 'The reply that held it did not arrive whole.', ...origin });
+        journal.emit({
+          kind: 'planVoided',
+          plan: plan.id,
+          cause: 'The reply that held it did not arrive whole.',
+          ...origin,
+        });
     }
   }
 
@@ -52,7 +57,8 @@ export function createDrafting(session: Session, { origin, agent }: Planner): Dr
     voidUnfinished,
     onStream(event) {
       if (event.kind === 'lost') voidUnfinished();
-      if (event.kind === 'toolStart' && event.name === 'Plan' && !draft && !criticalFailure(state)) draft = begin(event.id);
+      if (event.kind === 'toolStart' && event.name === 'Plan' && !draft && !criticalFailure(state))
+        draft = begin(event.id);
       if (event.kind === 'toolInput' && event.id === draft?.call) draft.write(event.json);
     },
   };

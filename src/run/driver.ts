@@ -26,7 +26,12 @@ async function keepGoing(session: Session): Promise<void> {
     await control.until(() => isIdle() || leadIsDue() || (hasLead() && isWanted(state, undefined)));
     if (hasNews()) {
       const { text, markDelivered } = await debrief(session, undefined, [], control.stopped);
-      journal.emit({ kind: 'messageQueued', id: randomUUID(), from: 'engine', input: { text: `These sub-tasks have ended.\n\n${text}` } });
+      journal.emit({
+        kind: 'messageQueued',
+        id: randomUUID(),
+        from: 'engine',
+        input: { text: `These sub-tasks have ended.\n\n${text}` },
+      });
       markDelivered();
     } else if (!leadIsDue()) {
       await finishChores(session);

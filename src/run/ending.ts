@@ -29,18 +29,27 @@ function checkFindings(state: RunState): Finding[] {
 
 export function endingOf(state: RunState): Omit<Ending, 'at'> {
   // What the user stopped in an earlier turn, they have moved on from.
-  const counted = childrenOf(state, undefined).filter((subTask) => subTask.status !== 'stopped' || isThisTurn(state, subTask.endedAt));
+  const counted = childrenOf(state, undefined).filter(
+    (subTask) => subTask.status !== 'stopped' || isThisTurn(state, subTask.endedAt),
+  );
   const lead = leadAttempts(state).at(-1);
   const report = lead && isThisTurn(state, lead.endedAt) ? lead.report : undefined;
   const critical = criticalFailure(state);
   const doubts = plannedSubTasks(state).flatMap(({ id, attempts, endedAt, verdicts }) => {
     if (!isThisTurn(state, endedAt)) return [];
-    const failed = verdicts.filter(({ passed }) => !passed).map(({ evaluator }) => `It did not pass the evaluator ${evaluator}.`);
-    return [...(state.attempts.get(attempts.at(-1) ?? '')?.evidence?.doubts ?? []), ...failed].map((doubt) => `${id}: ${doubt}`);
+    const failed = verdicts
+      .filter(({ passed }) => !passed)
+      .map(({ evaluator }) => `It did not pass the evaluator ${evaluator}.`);
+    return [...(state.attempts.get(attempts.at(-1) ?? '')?.evidence?.doubts ?? []), ...failed].map(
+      (doubt) => `${id}: ${doubt}`,
+    );
   });
   const findings: Finding[] = [
     outcomeOf(counted),
-    { status: critical ? 'failed' : (report?.status ?? 'complete'), gaps: [...(report?.gaps ?? []), ...doubts, ...((report && lead?.evidence?.doubts) || [])] },
+    {
+      status: critical ? 'failed' : (report?.status ?? 'complete'),
+      gaps: [...(report?.gaps ?? []), ...doubts, ...((report && lead?.evidence?.doubts) || [])],
+    },
     ...refusedPlan(state),
     ...checkFindings(state),
   ];

@@ -59,7 +59,10 @@ export function createEngine(host: Host): Engine {
   const live = new Set<OpenRun>();
 
   function load(id: string, folder: string, options?: RunOptions) {
-    const journal = openJournal(folder, id, { keys: () => host.models.keys?.() ?? [], onRelease: () => writeSummary(folder, journal.state) });
+    const journal = openJournal(folder, id, {
+      keys: () => host.models.keys?.() ?? [],
+      onRelease: () => writeSummary(folder, journal.state),
+    });
     const run = openRun(plant, journal, options);
     runs.set(id, new WeakRef(run));
     journal.subscribe(({ kind }) => {
@@ -70,7 +73,11 @@ export function createEngine(host: Host): Engine {
   }
 
   async function roster(models = host.models) {
-    const { definitions, problems } = await loadRoster({ roots, home, extraTools: host.tools?.map(({ name }) => name) });
+    const { definitions, problems } = await loadRoster({
+      roots,
+      home,
+      extraTools: host.tools?.map(({ name }) => name),
+    });
     return { definitions, problems, fleet: await fleetOf(definitions, models) };
   }
 
@@ -81,12 +88,14 @@ export function createEngine(host: Host): Engine {
     const problems = [...loading, ...fleet.problems];
     const refuse = (found: Problem[]) => {
       const errors = found.filter(({ stopsRun }) => stopsRun);
-      if (errors.length) throw new UsageError(`The agent definitions have errors:\n${errors.map(describeProblem).join('\n')}`);
+      if (errors.length)
+        throw new UsageError(`The agent definitions have errors:\n${errors.map(describeProblem).join('\n')}`);
     };
     refuse(loading);
     const settings = settingsFrom(options, definitions.limits);
     const { plan: saved } = options;
-    const plan = saved && (await usage(async () => (await import('../plan/saved')).loadPlan(saved.source, saved.inputs)));
+    const plan =
+      saved && (await usage(async () => (await import('../plan/saved')).loadPlan(saved.source, saved.inputs)));
     // With no key every agent is unavailable, and the key is the cause to name.
     const named = definitions.agents.find(({ name }) => name === settings.agent) ?? definitions.coordinator;
     await models.resolve(leadModel({ definitions }, named, settings.model), settings.effort ?? named.effort);
@@ -101,7 +110,10 @@ export function createEngine(host: Host): Engine {
     try {
       await run.begin(async (session) => {
         journal.emit({ kind: 'runStarted', format: JOURNAL_FORMAT, task: input.text, roots, settings });
-        if (plan) await usage(() => commitPlan(session, { origin: {}, agent: definitions.coordinator }, openPlan(session, {}), plan));
+        if (plan)
+          await usage(() =>
+            commitPlan(session, { origin: {}, agent: definitions.coordinator }, openPlan(session, {}), plan),
+          );
         else journal.emit({ kind: 'messageQueued', id: randomUUID(), input, from: 'user' });
         for (const text of summaryOf(problems)) journal.emit({ kind: 'noticed', severity: 'warning', text });
       });
@@ -131,12 +143,15 @@ export function createEngine(host: Host): Engine {
       const { id, folder } = await usage(() => store.find(wanted));
       const run = runs.get(id)?.deref() ?? load(id, folder).run;
       if (run.state.roots.length !== roots.length || run.state.roots.some((root) => !roots.includes(root)))
-        throw new Error(`The run ${id} belongs to a workspace with these folders: ${run.state.roots.join(', ')}. Open it there.`);
+        throw new Error(
+          `The run ${id} belongs to a workspace with these folders: ${run.state.roots.join(', ')}. Open it there.`,
+        );
       await run.refresh();
       return run;
     },
     async cleanUp(days) {
-      const isDone = ({ status, pending, updatedAt }: RunSummary) => status !== 'running' && status !== 'paused' && !pending && updatedAt < Date.now() - days * DAY_MS;
+      const isDone = ({ status, pending, updatedAt }: RunSummary) =>
+        status !== 'running' && status !== 'paused' && !pending && updatedAt < Date.now() - days * DAY_MS;
       const old = (await list()).filter(isDone).map(({ id }) => id);
       for (const id of old) await remove(id);
       return old;
@@ -149,6 +164,14 @@ export function createEngine(host: Host): Engine {
 
 /** A large roster can have hundreds of warnings, which must not bury the run. */
 function summaryOf(problems: Problem[]): string[] {
-  const shown = problems.toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error')).slice(0, 5).map(describeProblem);
-  return problems.length > shown.length ? [...shown, `The definitions have ${problems.length - shown.length} more problems. The Agents view and "baton agents" list them.`] : shown;
+  const shown = problems
+    .toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'))
+    .slice(0, 5)
+    .map(describeProblem);
+  return problems.length > shown.length
+    ? [
+        ...shown,
+        `The definitions have ${problems.length - shown.length} more problems. The Agents view and "baton agents" list them.`,
+      ]
+    : shown;
 }

@@ -22,19 +22,35 @@ export function evaluatorsOf({ definitions }: Session, agent: string): Evaluator
 }
 
 /** One that cannot run has not passed. `ran` tells that from a real verdict. */
-async function evaluate(session: Session, evaluator: Evaluator, work: Case, signal: AbortSignal): Promise<Verdict & { ran: boolean }> {
+async function evaluate(
+  session: Session,
+  evaluator: Evaluator,
+  work: Case,
+  signal: AbortSignal,
+): Promise<Verdict & { ran: boolean }> {
   const origin = originOf(work.attempt);
   const view = session.staging.layer(origin);
 
   async function runCommand(command: string) {
     const entry = { name: `the evaluator "${evaluator.name}"`, command, source: evaluator.source };
     const input = `${JSON.stringify({ run: session.state.id, ...origin, description: work.subTask.description, report: work.report, files: view.changes() })}\n`;
-    const { exitCode, output, stopped } = await runWorkspaceCommand(session.commands, entry, { view, inherit: { attempt: origin.attempt }, timeoutMs: COMMAND_TIMEOUT_MS, signal, input });
-    return { passed: exitCode === 0, feedback: stopped ? `It was ended because ${stopped}.` : clip(output.trim(), 4000) || `Exit code ${exitCode}.` };
+    const { exitCode, output, stopped } = await runWorkspaceCommand(session.commands, entry, {
+      view,
+      inherit: { attempt: origin.attempt },
+      timeoutMs: COMMAND_TIMEOUT_MS,
+      signal,
+      input,
+    });
+    return {
+      passed: exitCode === 0,
+      feedback: stopped ? `It was ended because ${stopped}.` : clip(output.trim(), 4000) || `Exit code ${exitCode}.`,
+    };
   }
 
   let ran = true;
-  const found = await ('command' in evaluator ? runCommand(evaluator.command) : judge(session, evaluator, work, signal)).catch((error: unknown) => {
+  const found = await (
+    'command' in evaluator ? runCommand(evaluator.command) : judge(session, evaluator, work, signal)
+  ).catch((error: unknown) => {
     signal.throwIfAborted();
     if (error instanceof Interruption) throw error;
     ran = false;
@@ -48,11 +64,25 @@ async function evaluate(session: Session, evaluator: Evaluator, work: Case, sign
 const gatesOf = (session: Session, agent: string) => evaluatorsOf(session, agent).filter(({ when }) => when === 'gate');
 
 /** Says whether the work may merge, or throws the feedback while the agent may still try again. */
-export async function passGates(session: Session, work: Case, signal: AbortSignal, { sendBack = true } = {}): Promise<boolean> {
-  const verdicts = await Promise.all(gatesOf(session, work.attempt.agent).map((gate) => evaluate(session, gate, work, signal)));
+export async function passGates(
+  session: Session,
+  work: Case,
+  signal: AbortSignal,
+  { sendBack = true } = {},
+): Promise<boolean> {
+  const verdicts = await Promise.all(
+    gatesOf(session, work.attempt.agent).map((gate) => evaluate(session, gate, work, signal)),
+  );
   const failed = verdicts.filter(({ passed }) => !passed);
-  if (sendBack && failed.length && failed.every(({ ran }) => ran) && countRefusals(session.state, work.attempt.id, SENT_BACK) < SEND_BACKS)
-    throw new Error(`${SENT_BACK} Mend it and report again.\n${failed.map(({ evaluator, feedback }) => `${evaluator}: ${feedback}`).join('\n')}`);
+  if (
+    sendBack &&
+    failed.length &&
+    failed.every(({ ran }) => ran) &&
+    countRefusals(session.state, work.attempt.id, SENT_BACK) < SEND_BACKS
+  )
+    throw new Error(
+      `${SENT_BACK} Mend it and report again.\n${failed.map(({ evaluator, feedback }) => `${evaluator}: ${feedback}`).join('\n')}`,
+    );
   return !failed.length;
 }
 
@@ -72,7 +102,11 @@ export function evaluateAfterwards(session: Session, subTask: SubTask): void {
   if (!work) return;
   for (const evaluator of evaluatorsOf(session, work.attempt.agent)) {
     if (evaluator.when === 'after' && !subTask.verdicts.some((verdict) => verdict.evaluator === evaluator.name))
-      startChore(session, `The evaluator ${evaluator.name}`, evaluate(session, evaluator, work, session.control.stopped));
+      startChore(
+        session,
+        `The evaluator ${evaluator.name}`,
+        evaluate(session, evaluator, work, session.control.stopped),
+      );
   }
 }
 
@@ -80,7 +114,13 @@ export async function evaluateOnRequest(session: Session, subTask: SubTask, name
   const work = caseOf(session, subTask);
   if (!work) throw new Error(`${subTask.id} has no report to evaluate yet.`);
   const { evaluators } = session.definitions;
-  const chosen = name === undefined ? evaluatorsOf(session, work.attempt.agent) : evaluators.filter((evaluator) => evaluator.name === name);
-  if (!chosen.length) throw new Error(`This run has no evaluator ${name === undefined ? `for ${work.attempt.agent}` : `"${name}"`}. Declare one under evaluators in .baton/agents.yaml, and start a new run.`);
+  const chosen =
+    name === undefined
+      ? evaluatorsOf(session, work.attempt.agent)
+      : evaluators.filter((evaluator) => evaluator.name === name);
+  if (!chosen.length)
+    throw new Error(
+      `This run has no evaluator ${name === undefined ? `for ${work.attempt.agent}` : `"${name}"`}. Declare one under evaluators in .baton/agents.yaml, and start a new run.`,
+    );
   await Promise.all(chosen.map((evaluator) => evaluate(session, evaluator, work, session.control.stopped)));
 }

@@ -13,7 +13,12 @@ interface Claim {
 }
 
 /** Taken from the journal and the layer, never from what the agent says. */
-export function gatherEvidence(state: RunState, attempt: string, files: ChangeSummary[], { success, writer }: Claim): Evidence {
+export function gatherEvidence(
+  state: RunState,
+  attempt: string,
+  files: ChangeSummary[],
+  { success, writer }: Claim,
+): Evidence {
   const calls = [...transcriptOf(state, attempt).calls.values()];
   const commands = calls.flatMap(({ result }): CommandEvidence[] => {
     if (result?.detail?.kind !== 'command') return [];
@@ -26,7 +31,8 @@ export function gatherEvidence(state: RunState, attempt: string, files: ChangeSu
   const lastRuns = new Map(commands.map((run) => [run.command, run]));
   for (const { command, exitCode, view } of success ? lastRuns.values() : []) {
     const ending = exitCode === null ? 'did not finish' : `exited with ${exitCode}`;
-    if (exitCode !== 0 && view === commands.at(-1)?.view) doubts.push(`Unsupported: it reports success, but \`${headline(command)}\` ${ending}.`);
+    if (exitCode !== 0 && view === commands.at(-1)?.view)
+      doubts.push(`Unsupported: it reports success, but \`${headline(command)}\` ${ending}.`);
   }
   return { files, commands, doubts };
 }

@@ -10,15 +10,19 @@ export function ancestorsOf(state: RunState, { parent }: Pick<SubTask, 'parent'>
 export const childrenOf = (state: RunState, parent: string | undefined): SubTask[] =>
   plannedSubTasks(state).filter((subTask) => subTask.parent === parent);
 
-export const isWithin = (subTask: string | undefined, root: string): boolean => subTask === root || !!subTask?.startsWith(`${root}/`);
+export const isWithin = (subTask: string | undefined, root: string): boolean =>
+  subTask === root || !!subTask?.startsWith(`${root}/`);
 
 /** Results that their planner has not been given. Those of a sub-coordinator that has ended fall to the lead. */
 export function undelivered(state: RunState, planner: string | undefined): SubTask[] {
   const hearer = ({ parent }: SubTask) => (state.subTasks.get(parent ?? '')?.status === 'running' ? parent : undefined);
-  return plannedSubTasks(state).filter((subTask) => hasEnded(subTask) && !subTask.delivered && hearer(subTask) === planner);
+  return plannedSubTasks(state).filter(
+    (subTask) => hasEnded(subTask) && !subTask.delivered && hearer(subTask) === planner,
+  );
 }
 
-export const messagesFor = (state: RunState, subTask: string | undefined) => state.inbox.filter((message) => message.subTask === subTask);
+export const messagesFor = (state: RunState, subTask: string | undefined) =>
+  state.inbox.filter((message) => message.subTask === subTask);
 
 /** Whether something happened since the last answer that was given to the user. */
 export const isThisTurn = (state: RunState, at = Infinity): boolean => at > (state.endings.at(-1)?.at ?? 0);

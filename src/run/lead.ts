@@ -23,15 +23,20 @@ import { reportSchema, reportTool } from './tools/report';
 const LISTED_ENTRIES = 50;
 
 /** The agent that leads. It throws if the user named one that cannot. */
-export function leadAgent({ fleet, definitions }: Pick<Session, 'fleet' | 'definitions'>, name: string | undefined): Agent {
+export function leadAgent(
+  { fleet, definitions }: Pick<Session, 'fleet' | 'definitions'>,
+  name: string | undefined,
+): Agent {
   if (name === undefined || name === definitions.coordinator.name) return definitions.coordinator;
   const found = fleet.find(name);
   if (!('agent' in found)) throw new Error(found.message);
-  if (found.agent.panel || found.agent.remote) throw new Error(`${name} takes only assignments. Ask the coordinator to give it the work.`);
+  if (found.agent.panel || found.agent.remote)
+    throw new Error(`${name} takes only assignments. Ask the coordinator to give it the work.`);
   return found.agent;
 }
 
-export const leadModel = ({ definitions }: Pick<Session, 'definitions'>, agent: Agent, chosen: string | undefined) => chosen ?? agent.model ?? definitions.coordinator.model;
+export const leadModel = ({ definitions }: Pick<Session, 'definitions'>, agent: Agent, chosen: string | undefined) =>
+  chosen ?? agent.model ?? definitions.coordinator.model;
 
 /** It saves the turn that would be spent on asking for it. */
 async function overview({ roots }: Workspace): Promise<string> {
@@ -46,13 +51,17 @@ async function overview({ roots }: Workspace): Promise<string> {
 async function openLead(session: Session, attempt: Attempt, agent: Agent): Promise<Conversation> {
   const { state, definitions, host, staging, control } = session;
   const isCoordinator = agent === definitions.coordinator;
-  const planning = isCoordinator || agent.fleet ? delegation(session, { origin: originOf(attempt), agent }, state.task) : undefined;
+  const planning =
+    isCoordinator || agent.fleet ? delegation(session, { origin: originOf(attempt), agent }, state.task) : undefined;
   const merge = () => mergeOrSendBack(session, attempt);
   async function accept({ status }: Report): Promise<void> {
     if (status !== 'blocked') await merge();
   }
   const policy = { roster: ['Handoff'], deny: [...definitions.deny, ...agent.disallowedTools] };
-  const chatTools = () => [reportTool({ chat: true }, accept), ...offeredTools([handoffTool(session, agent, merge)], policy)];
+  const chatTools = () => [
+    reportTool({ chat: true }, accept),
+    ...offeredTools([handoffTool(session, agent, merge)], policy),
+  ];
   const conversation = await openConversation(session, {
     attempt,
     agent,
@@ -87,9 +96,12 @@ async function converse(session: Session, attempt: Attempt): Promise<Report> {
   const { agent: name, reason } = handoffSchema.parse(end.call.input);
   const next = successor(session, agent, name).name;
   const id = `handoff-${attempt.id}`;
-  const input = { text: `${agent.name} has handed this chat to you, ${next}: ${reason}\nAnswer the user, with your own tools only.` };
+  const input = {
+    text: `${agent.name} has handed this chat to you, ${next}: ${reason}\nAnswer the user, with your own tools only.`,
+  };
   journal.emit({ kind: 'settingsChanged', settings: { ...state.settings, agent: next } });
-  if (!messagesFor(state, undefined).some((message) => message.id === id)) journal.emit({ kind: 'messageQueued', id, input, from: 'engine' });
+  if (!messagesFor(state, undefined).some((message) => message.id === id))
+    journal.emit({ kind: 'messageQueued', id, input, from: 'engine' });
   return { status: 'complete', summary: `Handed over to ${next}: ${reason}` };
 }
 
@@ -98,17 +110,32 @@ export async function leadTurn(session: Session): Promise<void> {
   const { journal, state, control, staging, shell } = session;
   const last = leadAttempts(state).at(-1);
   const agent = leadAgent(session, state.settings.agent);
-  const start = { role: 'lead' as const, agent: agent.name, continues: last?.id, model: leadModel(session, agent, state.settings.model), effort: state.settings.effort ?? agent.effort };
+  const start = {
+    role: 'lead' as const,
+    agent: agent.name,
+    continues: last?.id,
+    model: leadModel(session, agent, state.settings.model),
+    effort: state.settings.effort ?? agent.effort,
+  };
   const attempt = last?.status === 'running' ? last : beginAttempt(session, start);
   const origin = originOf(attempt);
-  const evidence = (success: boolean, writer = false) => gatherEvidence(state, attempt.id, staging.layer(origin).changes(), { success, writer });
+  const evidence = (success: boolean, writer = false) =>
+    gatherEvidence(state, attempt.id, staging.layer(origin).changes(), { success, writer });
   try {
     const given = await converse(session, attempt);
     const conflicts = conflictGaps(session, attempt);
-    const report: Report = conflicts.length ? { ...given, status: 'partial', gaps: [...(given.gaps ?? []), ...conflicts] } : given;
+    const report: Report = conflicts.length
+      ? { ...given, status: 'partial', gaps: [...(given.gaps ?? []), ...conflicts] }
+      : given;
     discardVoid(session, undefined);
     await shell.settle(attempt.id, report.status === 'blocked' ? 'leftOut' : 'merged');
-    journal.emit({ kind: 'attemptEnded', status: report.status, report, evidence: evidence(report.status === 'complete'), ...origin });
+    journal.emit({
+      kind: 'attemptEnded',
+      status: report.status,
+      report,
+      evidence: evidence(report.status === 'complete'),
+      ...origin,
+    });
   } catch (thrown) {
     const error: unknown = control.stopped.aborted ? control.stopped.reason : escalate(session, thrown);
     if (error instanceof Paused) throw error;

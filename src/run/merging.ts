@@ -15,4 +15,6 @@ export async function mergeOrSendBack({ state, staging }: Session, attempt: Atte
 
 /** The conflicts of this attempt that wait for the user, as gaps. */
 export const conflictGaps = ({ state }: Session, attempt: Attempt): string[] =>
-  state.review.conflicts.filter((conflict) => conflict.attempt === attempt.id).map(({ path }) => `Its change to ${path} conflicts with other work, and waits for you in review.`);
+  state.review.conflicts
+    .filter((conflict) => conflict.attempt === attempt.id)
+    .map(({ path }) => `Its change to ${path} conflicts with other work, and waits for you in review.`);

@@ -12,7 +12,10 @@ export class UsageError extends Error {}
 
 export function checkInput({ text, attachments = [] }: UserInput): void {
   if (!text.trim() && !attachments.length) throw new UsageError('The task is empty. Say what you want done.');
-  if (text.length > MAX_TASK_CHARS) throw new UsageError(`The task is over ${MAX_TASK_CHARS.toLocaleString('en')} characters. Put the material in a file, and name the file.`);
+  if (text.length > MAX_TASK_CHARS)
+    throw new UsageError(
+      `The task is over ${MAX_TASK_CHARS.toLocaleString('en')} characters. Put the material in a file, and name the file.`,
+    );
 }
 
 /** A recipient, model or effort that is given as undefined goes back to its default. */
@@ -20,7 +23,8 @@ export function settingsFrom(options: RunOptions, base: RunSettings): RunSetting
   const { agent, model, effort, planFirst, demo } = { ...base, ...options };
   const { budget = base.budget, concurrency = base.concurrency, allow = [] } = options;
   if (!(budget > 0 && Number.isFinite(budget))) throw new UsageError('The budget must be a number of dollars above 0.');
-  if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > MAX_CONCURRENCY) throw new UsageError(`Concurrency must be a whole number from 1 to ${MAX_CONCURRENCY}.`);
+  if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > MAX_CONCURRENCY)
+    throw new UsageError(`Concurrency must be a whole number from 1 to ${MAX_CONCURRENCY}.`);
   try {
     allow.forEach(checkRule);
   } catch (error) {

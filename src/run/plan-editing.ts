@@ -18,39 +18,59 @@ function planOf(state: RunState, id: string, ...states: Plan['state'][]): Plan {
 
 function waiting(state: RunState, id: string): SubTask {
   const subTask = state.subTasks.get(id);
-  if (subTask?.status !== 'waiting') throw new Error(`${id} is not waiting, so it cannot be changed. Send it a message, or stop it and retry.`);
+  if (subTask?.status !== 'waiting')
+    throw new Error(`${id} is not waiting, so it cannot be changed. Send it a message, or stop it and retry.`);
   planOf(state, subTask.plan, 'held', 'accepted');
   return subTask;
 }
 
 export async function checkStaffing(session: Session, spec: SubTaskSpec): Promise<void> {
-  const problem = await staffingProblem(session, { origin: { subTask: spec.parent }, agent: session.definitions.coordinator }, spec);
+  const problem = await staffingProblem(
+    session,
+    { origin: { subTask: spec.parent }, agent: session.definitions.coordinator },
+    spec,
+  );
   if (problem) throw new Error(problem);
 }
 
 async function check(session: Session, spec: SubTaskSpec): Promise<void> {
   if (!spec.description.trim()) throw new Error('A sub-task needs a brief.');
   await checkStaffing(session, spec);
-  const [problem] = graphProblems([spec], plannedSubTasks(session.state).filter(({ id }) => id !== spec.id));
+  const [problem] = graphProblems(
+    [spec],
+    plannedSubTasks(session.state).filter(({ id }) => id !== spec.id),
+  );
   if (problem) throw new Error(problem);
 }
 
 export async function editSubTask(session: Session, id: string, given: SubTaskEdit): Promise<void> {
+  // JSON has no undefined, so the fields that go back to their defaults are named.
   const edit = JSON.parse(JSON.stringify(given)) as SubTaskEdit;
-  await check(session, { ...waiting(session.state, id), ...edit });
+  const cleared = (['model', 'effort', 'writes'] as const).filter((key) => key in given && !(key in edit));
+  await check(session, {
+    ...waiting(session.state, id),
+    ...edit,
+    ...Object.fromEntries(cleared.map((key) => [key, undefined])),
+  });
   waiting(session.state, id);
-  session.journal.emit({ kind: 'subTaskEdited', subTask: id, edit, byUser: true });
+  session.journal.emit({ kind: 'subTaskEdited', subTask: id, edit, cleared, byUser: true });
 }
 
-export async function addSubTask(session: Session, plan: string, given: SubTaskEdit & Pick<SubTaskSpec, 'id' | 'specialist' | 'description'>): Promise<void> {
+export async function addSubTask(
+  session: Session,
+  plan: string,
+  given: SubTaskEdit & Pick<SubTaskSpec, 'id' | 'specialist' | 'description'>,
+): Promise<void> {
   const { state, journal, definitions } = session;
   const parent = state.attempts.get(planOf(state, plan, 'held', 'accepted').attempt ?? '')?.subTask;
   const { error } = entrySchema.shape.id.safeParse(given.id);
   if (error) throw new Error(`${error.issues[0]?.message}.`);
   const { dependencies = [], onFailure = 'required' } = given;
   const spec: SubTaskSpec = { ...given, id: qualify(given.id, parent), parent, dependencies, onFailure, files: [] };
-  if ([...state.subTasks.values()].some(({ id, group }) => id === spec.id || group === spec.id)) throw new Error(`The id "${given.id}" is taken.`);
-  if (state.subTasks.size >= definitions.limits.subTasks) throw new Error(`A run may have ${definitions.limits.subTasks} sub-tasks (limits.subTasks).`);
+  if ([...state.subTasks.values()].some(({ id, group }) => id === spec.id || group === spec.id))
+    throw new Error(`The id "${given.id}" is taken.`);
+  if (state.subTasks.size >= definitions.limits.subTasks)
+    throw new Error(`A run may have ${definitions.limits.subTasks} sub-tasks (limits.subTasks).`);
   await check(session, spec);
   journal.emit({ kind: 'subTaskAdded', plan, spec, subTask: spec.id });
   journal.emit({ kind: 'subTaskEdited', subTask: spec.id, edit: {}, byUser: true });
@@ -63,13 +83,16 @@ export function removeSubTask({ state, journal }: Session, id: string): void {
   const others = plannedSubTasks(state).filter((subTask) => subTask !== removed);
   const gone = others.some(({ group }) => group === removed.group) ? [id] : [id, removed.group];
   for (const subTask of others.filter(({ dependencies }) => dependencies.some((wanted) => gone.includes(wanted)))) {
-    const dependencies = [...new Set(subTask.dependencies.flatMap((wanted) => (gone.includes(wanted) ? removed.dependencies : wanted)))];
+    const dependencies = [
+      ...new Set(subTask.dependencies.flatMap((wanted) => (gone.includes(wanted) ? removed.dependencies : wanted))),
+    ];
     journal.emit({ kind: 'subTaskEdited', subTask: subTask.id, edit: { dependencies } });
   }
   journal.emit({ kind: 'subTaskRemoved', subTask: id, removedFrom: removed.plan });
 }
 
-export const approvePlan = (session: Session, id: string): void => acceptPlan(session, id, planOf(session.state, id, 'held').team);
+export const approvePlan = (session: Session, id: string): void =>
+  acceptPlan(session, id, planOf(session.state, id, 'held').team);
 
 export function rejectPlan(session: Session, id: string, reason: string): void {
   const { state, journal } = session;
@@ -82,16 +105,31 @@ export function rejectPlan(session: Session, id: string, reason: string): void {
     }
     // It was a second try at work that failed, and that gap must not vanish with the plan.
     journal.emit({ kind: 'subTaskAdded', plan: home.id, spec: specOf(subTask), subTask: subTask.id });
-    journal.emit({ kind: 'subTaskEnded', subTask: subTask.id, status: 'skipped', skippedBy: 'dependency', cause: 'You rejected the plan to try it again.' });
+    journal.emit({
+      kind: 'subTaskEnded',
+      subTask: subTask.id,
+      status: 'skipped',
+      skippedBy: 'dependency',
+      cause: 'You rejected the plan to try it again.',
+    });
   }
-  journal.emit({ kind: 'planVoided', plan: id, cause: `The user rejected it. ${reason.trim() || 'They gave no reason, so ask what they want.'}` });
+  journal.emit({
+    kind: 'planVoided',
+    plan: id,
+    cause: `The user rejected it. ${reason.trim() || 'They gave no reason, so ask what they want.'}`,
+  });
 }
 
 /** Pairs that would run side by side but for their `writes`. */
 export function overlaps(state: RunState): [string, string][] {
   const open = plannedSubTasks(state).filter((subTask) => !hasEnded(subTask) && subTask.writes);
   const follows = (a: SubTask, b: SubTask) => a.dependencies.includes(b.id) || a.dependencies.includes(b.group ?? b.id);
-  return open.flatMap((a, index) => open.slice(index + 1).filter((b) => overlap(a, b) && !follows(a, b) && !follows(b, a)).map((b): [string, string] => [a.id, b.id]));
+  return open.flatMap((a, index) =>
+    open
+      .slice(index + 1)
+      .filter((b) => overlap(a, b) && !follows(a, b) && !follows(b, a))
+      .map((b): [string, string] => [a.id, b.id]),
+  );
 }
 
 /** The plan as it stands, with the user's edits, and with each `for_each` folded back into one entry. */

@@ -37,11 +37,26 @@ export function discard({ journal, crew }: Session, { id }: SubTask): void {
 /** Drops what was started for plans that turned out void, and was not taken over by a repaired one. */
 export function discardVoid(session: Session, parent: string | undefined): void {
   const { subTasks, plans } = session.state;
-  for (const subTask of [...subTasks.values()]) if (subTask.parent === parent && plans.get(subTask.plan)?.state === 'void') discard(session, subTask);
+  for (const subTask of [...subTasks.values()])
+    if (subTask.parent === parent && plans.get(subTask.plan)?.state === 'void') discard(session, subTask);
 }
 
 const assignmentOf = (spec: SubTaskSpec, context = '') =>
-  JSON.stringify([context, spec.specialist, spec.description, spec.dependencies, spec.files, spec.writes, spec.model, spec.effort, spec.input, spec.resultSchema, spec.verifies, spec.route, spec.forEachIn]);
+  JSON.stringify([
+    context,
+    spec.specialist,
+    spec.description,
+    spec.dependencies,
+    spec.files,
+    spec.writes,
+    spec.model,
+    spec.effort,
+    spec.input,
+    spec.resultSchema,
+    spec.verifies,
+    spec.route,
+    spec.forEachIn,
+  ]);
 
 /** Puts a sub-task in a plan. One that started early carries on if its assignment is still the same. */
 export function place(session: Session, plan: string, spec: SubTaskSpec): void {
@@ -50,17 +65,34 @@ export function place(session: Session, plan: string, spec: SubTaskSpec): void {
   const oldPlan = state.plans.get(old?.plan ?? '');
   if (old && oldPlan?.state === 'accepted') {
     journal.emit({ kind: 'subTaskAdded', plan, spec, subTask: spec.id });
-    journal.emit({ kind: 'subTaskReopened', subTask: spec.id, reason: old.cause ?? old.report?.summary ?? '', by: 'coordinator', keepHistory: false });
+    journal.emit({
+      kind: 'subTaskReopened',
+      subTask: spec.id,
+      reason: old.cause ?? old.report?.summary ?? '',
+      by: 'coordinator',
+      keepHistory: false,
+    });
     return;
   }
   const same = old && assignmentOf(old, oldPlan?.context) === assignmentOf(spec, state.plans.get(plan)?.context);
-  if (same && old.plan === plan && old.onFailure === spec.onFailure && old.background === spec.background && old.replaces === spec.replaces) return;
+  if (
+    same &&
+    old.plan === plan &&
+    old.onFailure === spec.onFailure &&
+    old.background === spec.background &&
+    old.replaces === spec.replaces
+  )
+    return;
   if (old && !same) discard(session, old);
   journal.emit({ kind: 'subTaskAdded', plan, spec, subTask: spec.id });
 }
 
 /** Why a specialist, model or effort cannot be had. Nothing is ever put in its place. */
-export async function staffingProblem(session: Session, { origin, agent }: Planner, wanted: SubTaskEdit & { specialist: string }): Promise<string | undefined> {
+export async function staffingProblem(
+  session: Session,
+  { origin, agent }: Planner,
+  wanted: SubTaskEdit & { specialist: string },
+): Promise<string | undefined> {
   const found = session.fleet.find(wanted.specialist, agent);
   if ('refused' in found) return found.message;
   const { depth } = session.definitions.limits;
@@ -72,8 +104,11 @@ export async function staffingProblem(session: Session, { origin, agent }: Plann
 }
 
 /** An agent with no model of its own inherits the lead's. */
-export const modelFor = ({ state, definitions }: Session, agent: Agent, wanted: { model?: string } = {}): string | undefined =>
-  wanted.model || agent.model || state.settings.model || definitions.coordinator.model;
+export const modelFor = (
+  { state, definitions }: Session,
+  agent: Agent,
+  wanted: { model?: string } = {},
+): string | undefined => wanted.model || agent.model || state.settings.model || definitions.coordinator.model;
 
 async function problemsOf(session: Session, planner: Planner, plan: string, input: PlanInput): Promise<string[]> {
   const { state, definitions, journal } = session;
@@ -81,9 +116,16 @@ async function problemsOf(session: Session, planner: Planner, plan: string, inpu
   const existing = plannedSubTasks(state).filter((subTask) => subTask.plan !== plan);
   const problems = planProblems(input, { existing, parent: planner.origin.subTask, limits });
   if (input.team !== undefined && input.team > limits.team)
-    journal.emit({ kind: 'noticed', severity: 'error', text: `You asked for ${input.team} agents, and the ceiling is ${limits.team}. Ask for fewer, or raise limits.team.` });
+    journal.emit({
+      kind: 'noticed',
+      severity: 'error',
+      text: `You asked for ${input.team} agents, and the ceiling is ${limits.team}. Ask for fewer, or raise limits.team.`,
+    });
   for (const entry of input.sub_tasks.slice(0, limits.subTasks)) {
-    for (const specialist of new Set([entry.specialist, ...(entry.route?.cases.flatMap((branch) => branch.specialist ?? []) ?? [])])) {
+    for (const specialist of new Set([
+      entry.specialist,
+      ...(entry.route?.cases.flatMap((branch) => branch.specialist ?? []) ?? []),
+    ])) {
       const problem = await staffingProblem(session, planner, { specialist, model: entry.model, effort: entry.effort });
       if (problem) problems.push(`"${entry.id}": ${problem}`);
     }
@@ -100,7 +142,8 @@ function redirect({ journal, state }: Session, specs: SubTaskSpec[], parent: str
       const instead = standIns.filter(({ replaces }) => replaces === id).map((spec) => spec.group ?? spec.id);
       return instead.length ? [...new Set(instead)] : id;
     });
-    if (dependencies.join() !== subTask.dependencies.join()) journal.emit({ kind: 'subTaskEdited', subTask: subTask.id, edit: { dependencies } });
+    if (dependencies.join() !== subTask.dependencies.join())
+      journal.emit({ kind: 'subTaskEdited', subTask: subTask.id, edit: { dependencies } });
   }
 }
 
@@ -108,7 +151,8 @@ export function acceptPlan(session: Session, plan: string, team?: number): void 
   const members = [...session.state.subTasks.values()].filter((subTask) => subTask.plan === plan);
   const parent = members[0]?.parent;
   redirect(session, members, parent);
-  if (members.some(({ replaces, reopened }) => replaces !== undefined || reopened)) reviveSkipped(session.journal, parent);
+  if (members.some(({ replaces, reopened }) => replaces !== undefined || reopened))
+    reviveSkipped(session.journal, parent);
   session.journal.emit({ kind: 'planAccepted', plan, team });
 }
 
@@ -120,17 +164,21 @@ export async function commitPlan(session: Session, planner: Planner, plan: strin
   const critical = criticalFailure(state);
   const problems = critical
     ? [`The critical sub-task ${critical.id} failed, so no further plan may run. Give your answer.`]
-    : input ? await problemsOf(session, planner, plan, input) : [z.prettifyError(error)];
+    : input
+      ? await problemsOf(session, planner, plan, input)
+      : [z.prettifyError(error)];
   if (!input || problems.length) {
     const cause = problems.slice(0, 20).join('\n');
     journal.emit({ kind: 'planVoided', plan, cause, ...planner.origin });
     throw new Error(`The plan was refused:\n${cause}`);
   }
 
-  if (state.plans.get(plan)?.context !== (input.context ?? '')) journal.emit({ kind: 'planContextSet', plan, context: input.context ?? '' });
+  if (state.plans.get(plan)?.context !== (input.context ?? ''))
+    journal.emit({ kind: 'planContextSet', plan, context: input.context ?? '' });
   const specs = input.sub_tasks.flatMap((entry) => expand(entry, parent));
   const ids = new Set(specs.map(({ id }) => id));
-  for (const subTask of [...state.subTasks.values()]) if (subTask.plan === plan && !ids.has(subTask.id)) discard(session, subTask);
+  for (const subTask of [...state.subTasks.values()])
+    if (subTask.plan === plan && !ids.has(subTask.id)) discard(session, subTask);
   for (const spec of specs) place(session, plan, spec);
   discardVoid(session, parent);
   if (state.settings.planFirst && parent === undefined) journal.emit({ kind: 'planHeld', plan, team: input.team });

@@ -12,15 +12,30 @@ function spread({ journal, state, definitions }: Session, subTask: SubTask, refe
   const lists = sources.map(({ report }) => fieldOf(report?.result, field));
   const items: unknown[] = lists.flat();
   const end = (status: 'failed' | 'skipped', cause: string) =>
-    journal.emit({ kind: 'subTaskEnded', subTask: subTask.id, status, cause, skippedBy: status === 'skipped' ? 'route' : undefined });
+    journal.emit({
+      kind: 'subTaskEnded',
+      subTask: subTask.id,
+      status,
+      cause,
+      skippedBy: status === 'skipped' ? 'route' : undefined,
+    });
   const { subTasks: limit } = definitions.limits;
 
-  if (!lists.every(Array.isArray)) return end('failed', `${reference} is not a list. Give ${id} a result_schema that has one there.`);
+  if (!lists.every(Array.isArray))
+    return end('failed', `${reference} is not a list. Give ${id} a result_schema that has one there.`);
   if (!items.length) return end('skipped', `${reference} is empty, so there was nothing to do.`);
-  if (state.subTasks.size - 1 + items.length > limit) return end('failed', `${reference} has ${items.length} items, which would pass the limit of ${limit} sub-tasks in a run (limits.subTasks).`);
+  if (state.subTasks.size - 1 + items.length > limit)
+    return end(
+      'failed',
+      `${reference} has ${items.length} items, which would pass the limit of ${limit} sub-tasks in a run (limits.subTasks).`,
+    );
   const { plan } = subTask;
   for (const [index, item] of items.entries()) {
-    const spec = itemOf({ ...specOf(subTask), route: undefined }, typeof item === 'string' ? item : JSON.stringify(item), index);
+    const spec = itemOf(
+      { ...specOf(subTask), route: undefined },
+      typeof item === 'string' ? item : JSON.stringify(item),
+      index,
+    );
     journal.emit({ kind: 'subTaskAdded', plan, spec, subTask: spec.id });
   }
   journal.emit({ kind: 'subTaskRemoved', subTask: subTask.id });
@@ -31,7 +46,10 @@ export function resolveSubTask(session: Session, subTask: SubTask): void {
   const { id, route, routed, forEachIn } = subTask;
   if (!route || routed) return spread(session, subTask, forEachIn ?? '');
   const source = state.subTasks.get(route.on);
-  const { choice, reason } = source ? chooseRoute(route, source) : { choice: null, reason: `${route.on} was removed, so the fallback runs.` };
+  const { choice, reason } = source
+    ? chooseRoute(route, source)
+    : { choice: null, reason: `${route.on} was removed, so the fallback runs.` };
   journal.emit({ kind: 'subTaskRouted', subTask: id, choice, reason });
-  if (choice !== null && route.cases[choice]?.skip) journal.emit({ kind: 'subTaskEnded', subTask: id, status: 'skipped', skippedBy: 'route', cause: reason });
+  if (choice !== null && route.cases[choice]?.skip)
+    journal.emit({ kind: 'subTaskEnded', subTask: id, status: 'skipped', skippedBy: 'route', cause: reason });
 }

@@ -9,13 +9,19 @@ const REPORT_CHARS = { together: 48_000, most: 6000, least: 500 };
 const LISTED = { files: 20, commands: 6 };
 
 function describeFiles(files: ChangeSummary[], limit: number): string {
-  const named = files.slice(0, limit).map(({ path, kind, from }) => (kind === 'modified' ? path : `${path} (${from ? `was ${from}` : kind})`));
+  const named = files
+    .slice(0, limit)
+    .map(({ path, kind, from }) => (kind === 'modified' ? path : `${path} (${from ? `was ${from}` : kind})`));
   return named.join(', ') + (files.length > limit ? ` and ${files.length - limit} more` : '');
 }
 
 export function describeResult(state: RunState, subTask: SubTask, length = Infinity): string {
   const { id, item, status, cause, report, verdicts, candidate } = subTask;
-  const { files = [], commands = [], doubts = [] } = (status !== 'skipped' && latestAttempt(state, subTask)?.evidence) || {};
+  const {
+    files = [],
+    commands = [],
+    doubts = [],
+  } = (status !== 'skipped' && latestAttempt(state, subTask)?.evidence) || {};
   const whole = length === Infinity;
   const merged = candidate || status === 'complete' || status === 'partial';
   const claim = [
@@ -36,7 +42,10 @@ export function describeResult(state: RunState, subTask: SubTask, length = Infin
       return `Ran: ${headline(run.command, 120)} -> ${ending}${isStale(state, run) ? ' (stale: files changed since)' : ''}`;
     }),
     ...doubts,
-    ...verdicts.map(({ evaluator, passed, feedback }) => `Evaluator ${evaluator}: ${passed ? 'passed' : `failed. ${clip(feedback, length / 4)}`}`),
+    ...verdicts.map(
+      ({ evaluator, passed, feedback }) =>
+        `Evaluator ${evaluator}: ${passed ? 'passed' : `failed. ${clip(feedback, length / 4)}`}`,
+    ),
   ];
   return lines.filter(Boolean).join('\n');
 }

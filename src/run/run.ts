@@ -38,16 +38,20 @@ function queueForLead({ journal }: Session, input: UserInput, from: 'user' | 'en
 function takeUp(session: Session): void {
   const { journal, state } = session;
   const since = state.endings.at(-2)?.at ?? 0;
-  const stopped = plannedSubTasks(state).filter(({ status, endedAt = 0, cause }) => status === 'stopped' && endedAt > since && cause === state.endings.at(-1)?.cause);
+  const stopped = plannedSubTasks(state).filter(
+    ({ status, endedAt = 0, cause }) =>
+      status === 'stopped' && endedAt > since && cause === state.endings.at(-1)?.cause,
+  );
   reopen(journal, stopped, { reason: '', by: 'user', keepHistory: true });
   const lead = leadAttempts(state).at(-1);
-  if (lead && !lead.report && !stopped.length && !messagesFor(state, undefined).length) queueForLead(session, { text: 'You were interrupted. Carry on.' }, 'engine');
+  if (lead && !lead.report && !stopped.length && !messagesFor(state, undefined).length)
+    queueForLead(session, { text: 'You were interrupted. Carry on.' }, 'engine');
 }
 
 export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions = {}): OpenRun {
   const { state } = journal;
   let options = given;
-  const { staging, shell, approvals, openSession } = openWorkshop(plant, journal, () => options);
+  const { staging, shell, approvals, openSession, currentChecks } = openWorkshop(plant, journal, () => options);
   const review = createReview(staging);
   let live: { session: Session; closing: boolean; done: Promise<void> } | undefined;
   /** Checks and evaluators that run on request, beside or after the run. */
@@ -56,7 +60,8 @@ export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions 
 
   /** A run that says it is running, while nobody drives it, was cut off. */
   function noteInterruption(): void {
-    if (!live && state.status === 'running') journal.emit({ kind: 'runPaused', reason: 'interrupted', cause: INTERRUPTED });
+    if (!live && state.status === 'running')
+      journal.emit({ kind: 'runPaused', reason: 'interrupted', cause: INTERRUPTED });
   }
 
   /** Actions take turns, and wait for a run that is closing, so none is lost between an end and a new start. */
@@ -70,7 +75,9 @@ export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions 
   }
 
   function launch({ session, dispatcher }: Awaited<ReturnType<typeof openSession>>): void {
-    const done = journal.hold(() => drive(session, dispatcher, () => Object.assign(live ?? {}, { closing: true }))).finally(() => (live = undefined));
+    const done = journal
+      .hold(() => drive(session, dispatcher, () => Object.assign(live ?? {}, { closing: true })))
+      .finally(() => (live = undefined));
     live = { session, closing: false, done };
     // `settled` gives the error to whoever waits for the run.
     done.catch(() => {});
@@ -94,14 +101,16 @@ export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions 
   const act = (change: (session: Session) => void | Promise<void>, changes?: RunOptions) =>
     inTurn(async () => {
       noteInterruption();
-      options = { ...options, ...changes };
+      // A demo's script is served only until the run settles.
+      options = { ...options, ...(state.settings.demo && !live && { models: undefined }), ...changes };
       if (!live) await review.refresh();
       const opened = await openSession();
       const settings = await settingsWith(opened.session, changes);
       if (live?.closing) await live.done;
       await change(live?.session ?? opened.session);
       if (live?.closing) await live.done;
-      if (live && JSON.stringify(settings) !== JSON.stringify(state.settings)) journal.emit({ kind: 'settingsChanged', settings });
+      if (live && JSON.stringify(settings) !== JSON.stringify(state.settings))
+        journal.emit({ kind: 'settingsChanged', settings });
       if (live) return;
       journal.emit({ kind: 'runResumed', settings });
       launch(opened);
@@ -149,8 +158,6 @@ export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions 
     state,
     folder: journal.folder,
     review,
-    shell,
-    staging,
     get isLive() {
       return live !== undefined;
     },
@@ -178,28 +185,46 @@ export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions 
       }, changes);
     },
     answer: approvals.answer,
-    stop: (id) => (id === undefined ? stopRun() : amend(({ crew }) => findSubTasks(state, id).forEach((subTask) => stopSubTask(journal, crew, subTask, STOPPED)))),
+    stop: (id) =>
+      id === undefined
+        ? stopRun()
+        : amend(({ crew }) =>
+            findSubTasks(state, id).forEach((subTask) => stopSubTask(journal, crew, subTask, STOPPED)),
+          ),
     pause: () => halt(({ control }) => control.pause('user', 'You paused it.')),
     async resume(changes) {
       journal.catchUp();
       const cutShort = state.status === 'stopped' || (state.status === 'failed' && !leadAttempts(state).at(-1)?.report);
-      const hasWork = state.status === 'paused' || state.status === 'running' || !plannedSubTasks(state).every(hasEnded) || messagesFor(state, undefined).length > 0;
+      const hasWork =
+        state.status === 'paused' ||
+        state.status === 'running' ||
+        !plannedSubTasks(state).every(hasEnded) ||
+        messagesFor(state, undefined).length > 0;
       if (cutShort || hasWork) await act((session) => (cutShort ? takeUp(session) : undefined), changes);
     },
 
     retry: (ids, { specialist, reason } = {}) =>
       act(async (session) => {
         const subTasks = [...new Set(ids.flatMap((id) => findSubTasks(state, id)))];
-        for (const subTask of specialist === undefined ? [] : subTasks) await editing.checkStaffing(session, { ...subTask, specialist: specialist ?? '' });
+        for (const subTask of specialist === undefined ? [] : subTasks)
+          await editing.checkStaffing(session, { ...subTask, specialist: specialist ?? '' });
         const busy = subTasks.find((subTask) => !hasEnded(subTask));
         if (busy) throw new Error(`${busy.id} has not ended. Stop it first, or send it a message.`);
         for (const subTask of subTasks) {
-          if (specialist !== undefined) journal.emit({ kind: 'subTaskEdited', subTask: subTask.id, edit: { specialist } });
-          journal.emit({ kind: 'subTaskReopened', subTask: subTask.id, reason: reason ?? subTask.cause ?? 'The user asked for another attempt.', by: 'user', keepHistory: false });
+          if (specialist !== undefined)
+            journal.emit({ kind: 'subTaskEdited', subTask: subTask.id, edit: { specialist } });
+          journal.emit({
+            kind: 'subTaskReopened',
+            subTask: subTask.id,
+            reason: reason ?? subTask.cause ?? 'The user asked for another attempt.',
+            by: 'user',
+            keepHistory: false,
+          });
         }
         for (const parent of new Set(subTasks.map((subTask) => subTask.parent))) reviveSkipped(journal, parent);
       }),
-    skip: (id) => steer(() => findSubTasks(state, id).forEach((subTask) => skipSubTask(journal, subTask, 'You skipped it.'))),
+    skip: (id) =>
+      steer(() => findSubTasks(state, id).forEach((subTask) => skipSubTask(journal, subTask, 'You skipped it.'))),
     rework: (feedback) =>
       act((session) => {
         for (const [id, text] of feedback) {
@@ -219,7 +244,11 @@ export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions 
     overlaps: () => editing.overlaps(state),
     exportPlan: async (plan) => (await import('../plan/saved')).savePlan(editing.planInputOf(state, plan)),
 
-    check: (on, how) => errand(({ checks, control }) => checks.run(on, control.stopped, how)),
-    evaluate: (id, evaluator) => errand((session) => Promise.all(findSubTasks(state, id).map((subTask) => evaluateOnRequest(session, subTask, evaluator)))),
+    check: (on, how) =>
+      errand(async ({ checks, control }) => (how?.fresh ? await currentChecks() : checks).run(on, control.stopped)),
+    evaluate: (id, evaluator) =>
+      errand((session) =>
+        Promise.all(findSubTasks(state, id).map((subTask) => evaluateOnRequest(session, subTask, evaluator))),
+      ),
   };
 }

@@ -30,17 +30,25 @@ export interface Job {
 /** The globs that bind it beside its agent's own: its sub-task's, and those of every sub-coordinator above it. */
 export function scopesOf({ state, definitions }: Session, subTask: SubTask): string[][] {
   const above = ancestorsOf(state, subTask);
-  const agents = above.map(({ attempts }) => definitions.agents.find(({ name }) => name === state.attempts.get(attempts.at(-1) ?? '')?.agent));
+  const agents = above.map(({ attempts }) =>
+    definitions.agents.find(({ name }) => name === state.attempts.get(attempts.at(-1) ?? '')?.agent),
+  );
   return [subTask, ...above, ...agents].flatMap((owner) => (owner?.writes ? [owner.writes] : []));
 }
 
 /** A sub-coordinator cannot report better than its team did. */
 function cappedByTeam({ state }: Session, { subTask, attempt }: Job, report: Report): Report {
   const own = new Set(chainOf(state, attempt.id).map(({ id }) => id));
-  const team = outcomeOf(childrenOf(state, subTask.id).filter(({ plan }) => own.has(state.plans.get(plan)?.attempt ?? '')));
+  const team = outcomeOf(
+    childrenOf(state, subTask.id).filter(({ plan }) => own.has(state.plans.get(plan)?.attempt ?? '')),
+  );
   const status = worst(report.status, team.status);
   const gaps = [...(report.gaps ?? []), ...team.gaps];
-  return { ...report, status: status === 'complete' || status === 'partial' ? status : 'blocked', gaps: gaps.length ? gaps : undefined };
+  return {
+    ...report,
+    status: status === 'complete' || status === 'partial' ? status : 'blocked',
+    gaps: gaps.length ? gaps : undefined,
+  };
 }
 
 export async function runSpecialist(session: Session, job: Job): Promise<Report> {
@@ -49,15 +57,23 @@ export async function runSpecialist(session: Session, job: Job): Promise<Report>
   const planning = agent.fleet && delegation(session, { origin: originOf(attempt), agent }, subTask.description);
 
   async function accept(report: Report): Promise<void> {
-    if (messagesFor(state, subTask.id).length) throw new Error('A message for you has just arrived. Act on it, then report again.');
+    if (messagesFor(state, subTask.id).length)
+      throw new Error('A message for you has just arrived. Act on it, then report again.');
     const busy = childrenOf(state, subTask.id).filter((child) => !hasEnded(child));
-    if (busy.length) throw new Error(`Still at work: ${busy.map(({ id }) => id).join(', ')}. Wait for them or stop them with Control, then report.`);
+    if (busy.length)
+      throw new Error(
+        `Still at work: ${busy.map(({ id }) => id).join(', ')}. Wait for them or stop them with Control, then report.`,
+      );
     if (report.status === 'blocked' || !(await passGates(session, { subTask, attempt, report }, signal))) return;
     if (!subTask.candidate) await mergeOrSendBack(session, attempt);
   }
 
   const members = subTask.resolves ? dependenciesOf(state, subTask).map(({ id }) => id) : undefined;
-  const form = { findings: subTask.verifies !== undefined || agent.seesRequest, resultSchema: subTask.resultSchema, members };
+  const form = {
+    findings: subTask.verifies !== undefined || agent.seesRequest,
+    resultSchema: subTask.resultSchema,
+    members,
+  };
   const context = contextOf(state, subTask);
   const role = systemPrompt(planning ? 'subCoordinator' : 'worker', agent, definitions, host.workspace, planning?.team);
   const conversation = await openConversation(session, {
@@ -70,7 +86,10 @@ export async function runSpecialist(session: Session, job: Job): Promise<Report>
   });
   if (conversation.isNew) {
     const previous = state.attempts.get(attempt.continues ?? '');
-    conversation.tell('Assignment', await briefing(session, subTask, agent, previous, conversation.gate.contextFor('Read', '')));
+    conversation.tell(
+      'Assignment',
+      await briefing(session, subTask, agent, previous, conversation.gate.contextFor('Read', '')),
+    );
   }
 
   const end = await conversation.runToFinish('Report');
@@ -79,7 +98,11 @@ export async function runSpecialist(session: Session, job: Job): Promise<Report>
     return planning ? cappedByTeam(session, job, report) : report;
   }
   await planValid();
-  const report: Report = { status: 'partial', summary: end.text.trim() || 'It said nothing.', gaps: ['It ended without a Report.'] };
+  const report: Report = {
+    status: 'partial',
+    summary: end.text.trim() || 'It said nothing.',
+    gaps: ['It ended without a Report.'],
+  };
   await passGates(session, { subTask, attempt, report }, signal, { sendBack: false });
   return planning ? cappedByTeam(session, job, report) : report;
 }

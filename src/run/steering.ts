@@ -22,7 +22,8 @@ export function findSubTasks(state: RunState, id: string): SubTask[] {
 /** Those that are still held back are skipped again by the scheduler. */
 export function reviveSkipped(journal: Journal, parent: string | undefined): void {
   for (const { id, skippedBy, status } of childrenOf(journal.state, parent)) {
-    if (status === 'skipped' && skippedBy === 'dependency') journal.emit({ kind: 'subTaskReopened', subTask: id, reason: '', by: 'engine', keepHistory: false });
+    if (status === 'skipped' && skippedBy === 'dependency')
+      journal.emit({ kind: 'subTaskReopened', subTask: id, reason: '', by: 'engine', keepHistory: false });
   }
 }
 
@@ -35,20 +36,25 @@ export function reopen(journal: Journal, subTasks: SubTask[], reopening: Reopeni
 
 /** One that has ended continues with its history. */
 export function sendTo(journal: Journal, subTask: SubTask, input: UserInput, by: 'user' | 'coordinator'): void {
-  const message = by === 'user' ? { input, from: by } : { input: { text: `A message from the coordinator: ${input.text}` }, from: 'engine' as const };
+  const message =
+    by === 'user'
+      ? { input, from: by }
+      : { input: { text: `A message from the coordinator: ${input.text}` }, from: 'engine' as const };
   journal.emit({ kind: 'messageQueued', id: randomUUID(), subTask: subTask.id, ...message });
   if (hasEnded(subTask)) reopen(journal, [subTask], { reason: '', by, keepHistory: true });
 }
 
 export function stopSubTask(journal: Journal, crew: Crew, subTask: SubTask, cause: string): void {
   if (subTask.status === 'running') crew.interrupt(subTask.id, cause);
-  else if (subTask.status === 'waiting') journal.emit({ kind: 'subTaskEnded', subTask: subTask.id, status: 'stopped', cause });
+  else if (subTask.status === 'waiting')
+    journal.emit({ kind: 'subTaskEnded', subTask: subTask.id, status: 'stopped', cause });
 }
 
 /** Its dependents go on, told of the gap. */
 export function skipSubTask(journal: Journal, subTask: SubTask, cause: string): void {
   if (subTask.status === 'running') throw new Error(`${subTask.id} is running. Stop it first.`);
-  if (subTask.status === 'complete' || subTask.status === 'partial') throw new Error(`${subTask.id} is done. Reject its changes in review if they are not wanted.`);
+  if (subTask.status === 'complete' || subTask.status === 'partial')
+    throw new Error(`${subTask.id} is done. Reject its changes in review if they are not wanted.`);
   journal.emit({ kind: 'subTaskEnded', subTask: subTask.id, status: 'skipped', skippedBy: 'choice', cause });
   reviveSkipped(journal, subTask.parent);
 }
@@ -58,12 +64,22 @@ export function closeOut(journal: Journal, cause: string, within?: string): void
   const { state } = journal;
   const concerns = (subTask?: string) => within === undefined || isWithin(subTask, within);
   for (const { id, subTask, agent, status } of state.attempts.values()) {
-    if (status === 'running' && concerns(subTask)) journal.emit({ kind: 'attemptEnded', status: 'stopped', cause, evidence: gatherEvidence(state, id, [], { success: false, writer: false }), attempt: id, subTask, agent });
+    if (status === 'running' && concerns(subTask))
+      journal.emit({
+        kind: 'attemptEnded',
+        status: 'stopped',
+        cause,
+        evidence: gatherEvidence(state, id, [], { success: false, writer: false }),
+        attempt: id,
+        subTask,
+        agent,
+      });
   }
   for (const plan of within === undefined ? state.plans.values() : []) {
     if (plan.state === 'streaming' || plan.state === 'held') journal.emit({ kind: 'planVoided', plan: plan.id, cause });
   }
   for (const subTask of state.subTasks.values()) {
-    if (!hasEnded(subTask) && concerns(subTask.id)) journal.emit({ kind: 'subTaskEnded', subTask: subTask.id, status: 'stopped', cause });
+    if (!hasEnded(subTask) && concerns(subTask.id))
+      journal.emit({ kind: 'subTaskEnded', subTask: subTask.id, status: 'stopped', cause });
   }
 }

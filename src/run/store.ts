@@ -15,12 +15,19 @@ const DEFINITIONS_FORMAT = 1;
 
 /** Keyed by the first folder, so that the CLI in that folder and a multi-root window see the same runs. */
 export function workspaceFolder(home: string, { roots: [first] }: Workspace): string {
-  const key = createHash('sha256').update(first?.path ?? '').digest('hex').slice(0, 12);
+  const key = createHash('sha256')
+    .update(first?.path ?? '')
+    .digest('hex')
+    .slice(0, 12);
   return join(home, 'workspaces', `${first?.name.replace(/[^\w.-]/g, '_').slice(0, 40)}-${key}`);
 }
 
 /** Ids sort by time. */
-export const newRunId = (): string => `${new Date().toISOString().replace(/[-:.Z]/g, '').replace('T', '-')}-${randomBytes(2).toString('hex')}`;
+export const newRunId = (): string =>
+  `${new Date()
+    .toISOString()
+    .replace(/[-:.Z]/g, '')
+    .replace('T', '-')}-${randomBytes(2).toString('hex')}`;
 
 const journalSize = (folder: string) => statSync(journalFile(folder), { throwIfNoEntry: false })?.size ?? 0;
 
@@ -37,7 +44,10 @@ export function writeSummary(folder: string, state: RunState): void {
 
 function cachedSummary(folder: string): RunSummary | undefined {
   try {
-    const { size, summary } = JSON.parse(readFileSync(join(folder, 'summary.json'), 'utf8')) as { size: number; summary: RunSummary };
+    const { size, summary } = JSON.parse(readFileSync(join(folder, 'summary.json'), 'utf8')) as {
+      size: number;
+      summary: RunSummary;
+    };
     return size === journalSize(folder) ? summary : undefined;
   } catch {
     return undefined;
@@ -45,7 +55,9 @@ function cachedSummary(folder: string): RunSummary | undefined {
 }
 
 export function freezeDefinitions(folder: string, definitions: Definitions): void {
-  writeFileSync(join(folder, 'definitions.json'), JSON.stringify({ format: DEFINITIONS_FORMAT, definitions }), { mode: 0o600 });
+  writeFileSync(join(folder, 'definitions.json'), JSON.stringify({ format: DEFINITIONS_FORMAT, definitions }), {
+    mode: 0o600,
+  });
 }
 
 export const frozenDefinitions = (folder: string): Definitions =>
@@ -55,7 +67,11 @@ export function openStore(home: string, workspace: Workspace) {
   const root = join(workspaceFolder(home, workspace), 'runs');
   const folderOf = (id: string) => join(root, id);
   /** Newest first. */
-  const ids = () => (existsSync(root) ? readdirSync(root) : []).filter((id) => RUN_ID.test(id) && journalSize(folderOf(id)) > 0).toSorted().toReversed();
+  const ids = () =>
+    (existsSync(root) ? readdirSync(root) : [])
+      .filter((id) => RUN_ID.test(id) && journalSize(folderOf(id)) > 0)
+      .toSorted()
+      .toReversed();
 
   return {
     ids,
@@ -65,10 +81,13 @@ export function openStore(home: string, workspace: Workspace) {
     },
     /** Takes an id, or any part of one that no other run shares. Without one, it is the latest run. */
     find(wanted?: string): { id: string; folder: string } {
-      if (wanted !== undefined && RUN_ID.test(wanted) && journalSize(folderOf(wanted))) return { id: wanted, folder: folderOf(wanted) };
+      if (wanted !== undefined && RUN_ID.test(wanted) && journalSize(folderOf(wanted)))
+        return { id: wanted, folder: folderOf(wanted) };
       const [id, other] = ids().filter((known) => known.includes(wanted ?? ''));
-      if (id === undefined) throw new Error(wanted === undefined ? 'This folder has no run yet.' : `This folder has no run "${wanted}".`);
-      if (wanted !== undefined && other !== undefined) throw new Error(`"${wanted}" could be the run ${id} or ${other}. Give more of its id.`);
+      if (id === undefined)
+        throw new Error(wanted === undefined ? 'This folder has no run yet.' : `This folder has no run "${wanted}".`);
+      if (wanted !== undefined && other !== undefined)
+        throw new Error(`"${wanted}" could be the run ${id} or ${other}. Give more of its id.`);
       return { id, folder: folderOf(id) };
     },
     summary(id: string): RunSummary {

@@ -35,10 +35,19 @@ interface Outcome {
 export function beginWork(session: Session, subTask: SubTask): Attempt {
   const { state, fleet, journal, definitions } = session;
   const planner = state.attempts.get(state.plans.get(subTask.plan)?.attempt ?? '')?.agent;
-  const found = fleet.find(subTask.specialist, subTask.candidate ? undefined : [definitions.coordinator, ...definitions.agents].find(({ name }) => name === planner));
+  const found = fleet.find(
+    subTask.specialist,
+    subTask.candidate
+      ? undefined
+      : [definitions.coordinator, ...definitions.agents].find(({ name }) => name === planner),
+  );
   const agent = 'agent' in found ? found.agent : undefined;
   const predecessor = state.subTasks.get(subTask.continues ?? '');
-  const previous = subTask.reopened?.keepHistory ? latestAttempt(state, subTask) : predecessor && hasSucceeded(predecessor) ? latestAttempt(state, predecessor) : undefined;
+  const previous = subTask.reopened?.keepHistory
+    ? latestAttempt(state, subTask)
+    : predecessor && hasSucceeded(predecessor)
+      ? latestAttempt(state, predecessor)
+      : undefined;
   const attempt = beginAttempt(session, {
     role: 'worker',
     subTask: subTask.id,
@@ -47,7 +56,8 @@ export function beginWork(session: Session, subTask: SubTask): Attempt {
     model: agent && modelFor(session, agent, subTask),
     effort: subTask.effort ?? agent?.effort,
   });
-  if ('why' in found && found.why) journal.emit({ kind: 'noticed', severity: 'info', text: found.why, ...originOf(attempt) });
+  if ('why' in found && found.why)
+    journal.emit({ kind: 'noticed', severity: 'info', text: found.why, ...originOf(attempt) });
   return attempt;
 }
 
@@ -58,7 +68,8 @@ async function carryOut(session: Session, job: Job): Promise<Outcome> {
   const report = await (agent.panel ? runPanel(session, job, agent.panel) : runSpecialist(session, job));
   if (report.status === 'blocked') return { status: 'blocked', report };
   const gate = failedGate(session, subTask, agent.name);
-  if (gate) return { status: 'failed', cause: `It did not pass the evaluator ${gate.evaluator}: ${gate.feedback}`, report };
+  if (gate)
+    return { status: 'failed', cause: `It did not pass the evaluator ${gate.evaluator}: ${gate.feedback}`, report };
   if (!subTask.candidate) await session.staging.merge(origin, { final: true });
   const conflicts = conflictGaps(session, attempt);
   if (!conflicts.length) return { status: report.status, report };
@@ -73,7 +84,13 @@ function outcomeOfError(session: Session, thrown: unknown, signal: AbortSignal):
 }
 
 const isWriter = ({ tools, fleet, panel, remote }: Agent, { writes, verifies, resolves }: SubTask) =>
-  !fleet && !panel && !remote && !resolves && verifies === undefined && writes?.length !== 0 && EDITING_TOOLS.some((tool) => patternsFor(tools, tool).length);
+  !fleet &&
+  !panel &&
+  !remote &&
+  !resolves &&
+  verifies === undefined &&
+  writes?.length !== 0 &&
+  EDITING_TOOLS.some((tool) => patternsFor(tools, tool).length);
 
 async function runAttempt(session: Session, attempt: Attempt, { signal, planValid, current }: Shift): Promise<Outcome> {
   const { journal, state, fleet, shell, crew } = session;
@@ -84,7 +101,11 @@ async function runAttempt(session: Session, attempt: Attempt, { signal, planVali
   let outcome: Outcome;
   try {
     const refusal = agent ? undefined : fleet.find(attempt.agent);
-    if (!agent) throw new ModelError('unavailable', refusal && 'message' in refusal ? refusal.message : `${attempt.agent} is unavailable.`);
+    if (!agent)
+      throw new ModelError(
+        'unavailable',
+        refusal && 'message' in refusal ? refusal.message : `${attempt.agent} is unavailable.`,
+      );
     outcome = await carryOut(session, { subTask, attempt, agent, layer, signal, planValid });
   } catch (error) {
     outcome = outcomeOfError(session, error, signal);
@@ -94,14 +115,23 @@ async function runAttempt(session: Session, attempt: Attempt, { signal, planVali
   const success = status === 'complete' || status === 'partial';
   if (current()) {
     discardVoid(session, subTask.id);
-    for (const child of childrenOf(state, subTask.id)) stopSubTask(journal, crew, child, `${subTask.id}, which planned it, has ended.`);
+    for (const child of childrenOf(state, subTask.id))
+      stopSubTask(journal, crew, child, `${subTask.id}, which planned it, has ended.`);
   }
   const chosen = latestAttempt(state, state.subTasks.get(report?.chosen ?? '') ?? subTask);
   const files = agent?.panel ? (chosen?.evidence?.files ?? []) : layer.changes();
-  const evidence = gatherEvidence(state, attempt.id, files, { success: status === 'complete', writer: !!agent && isWriter(agent, subTask) });
+  const evidence = gatherEvidence(state, attempt.id, files, {
+    success: status === 'complete',
+    writer: !!agent && isWriter(agent, subTask),
+  });
   if (!success || !subTask.candidate) await shell.settle(attempt.id, success ? 'merged' : 'leftOut');
   journal.emit({ kind: 'attemptEnded', status, cause, report, evidence, ...origin });
-  if (status !== 'stopped') startChore(session, 'A hook', session.hooks.subagentEnd({ origin, view: layer, signal: session.control.stopped }, { status, report }));
+  if (status !== 'stopped')
+    startChore(
+      session,
+      'A hook',
+      session.hooks.subagentEnd({ origin, view: layer, signal: session.control.stopped }, { status, report }),
+    );
   return outcome;
 }
 
@@ -116,21 +146,32 @@ export interface Shift {
 /** It rejects only when the run pauses. An attempt that ended just before a crash is not run again, only concluded. */
 export async function work(session: Session, attempt: Attempt, shift: Shift): Promise<void> {
   const { journal, state, definitions } = session;
-  const outcome: Outcome = attempt.status === 'running' ? await runAttempt(session, attempt, shift) : { ...attempt, status: attempt.status };
+  const outcome: Outcome =
+    attempt.status === 'running' ? await runAttempt(session, attempt, shift) : { ...attempt, status: attempt.status };
   const { status, cause, report, hopeless } = outcome;
-  if (status !== 'stopped') await shift.planValid().catch((error: unknown) => outcomeOfError(session, error, shift.signal));
+  if (status !== 'stopped')
+    await shift.planValid().catch((error: unknown) => outcomeOfError(session, error, shift.signal));
   const subTask = shift.current();
   if (!subTask) return;
 
   const origin = originOf(attempt);
   const failed = (status === 'failed' || status === 'blocked') && !shift.signal.aborted;
-  if (failed && subTask.onFailure === 'required' && !hopeless && !report?.needs && subTask.attempts.length <= definitions.limits.retries) {
+  if (
+    failed &&
+    subTask.onFailure === 'required' &&
+    !hopeless &&
+    !report?.needs &&
+    subTask.attempts.length <= definitions.limits.retries
+  ) {
     const reason = `${cause ?? `It reported that it was blocked: ${report?.summary}`}\nIts edits were dropped, so start from the files as they are.`;
     journal.emit({ kind: 'subTaskReopened', reason, by: 'engine', keepHistory: false, ...origin });
   } else if ((status === 'complete' || status === 'partial') && messagesFor(state, subTask.id).length) {
     journal.emit({ kind: 'subTaskReopened', reason: '', by: 'engine', keepHistory: true, ...origin });
   } else {
-    const blocker = status === 'blocked' ? headline(report?.needs ? `It needs: ${report.needs}` : (report?.summary ?? ''), 200) : undefined;
+    const blocker =
+      status === 'blocked'
+        ? headline(report?.needs ? `It needs: ${report.needs}` : (report?.summary ?? ''), 200)
+        : undefined;
     journal.emit({ kind: 'subTaskEnded', status, cause: cause ?? blocker, report, ...origin });
     evaluateAfterwards(session, subTask);
   }

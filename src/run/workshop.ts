@@ -1,15 +1,17 @@
 /** Wires a run's parts together. Those that outlive a pause are made once; a session adds those that do not. */
 import { unlessAborted } from '../agent/interruption';
-import type { ModelCatalog } from '../agent/model';
+import { ModelError, type ModelCatalog } from '../agent/model';
 import { messageOf } from '../protocol/format';
 import type { Journal } from '../protocol/journal';
 import type { Definitions } from '../roster/definitions';
 import { checkFleet, type Fleet } from '../roster/fleet';
+import { loadRoster } from '../roster/load';
 import { createShell } from '../shell/shell';
 import { createStaging } from '../staging/staging';
 import { bashTool } from '../tools/bash';
 import { isSecret } from '../tools/secrets';
 import type { Tool } from '../tools/tool';
+import { webSearchTool } from '../tools/web-search';
 import type { Host, RunOptions } from './api';
 import { createApprovals } from './approvals';
 import { createBudget } from './budget';
@@ -31,8 +33,20 @@ export interface Plant {
 /** An agent with no model of its own is as available as the lead, whose model is checked before a run. */
 export const fleetOf = (definitions: Definitions, models: ModelCatalog): Promise<Fleet> =>
   checkFleet(definitions, async ({ model, effort, remote, panel }) =>
-    model === undefined || remote || panel ? {} : models.resolve(model, effort).then(() => ({}), (error: unknown) => ({ cause: messageOf(error) })),
+    model === undefined || remote || panel
+      ? {}
+      : models.resolve(model, effort).then(
+          () => ({}),
+          (error: unknown) => ({ cause: messageOf(error) }),
+        ),
   );
+
+const NO_MODELS: ModelCatalog = {
+  resolve: () =>
+    Promise.reject(
+      new ModelError('unavailable', 'This run is a scripted demo, so no model takes it further. Start a new task.'),
+    ),
+};
 
 export function openWorkshop({ host, home, tools }: Plant, journal: Journal, options: () => RunOptions) {
   const { workspace } = host;
@@ -53,7 +67,7 @@ export function openWorkshop({ host, home, tools }: Plant, journal: Journal, opt
       frozen = { definitions, checks: createChecks({ ...commands, journal, staging, definitions }) };
     }
     const { definitions, checks } = frozen;
-    const models = options().models ?? host.models;
+    const models = options().models ?? (journal.state.settings.demo ? NO_MODELS : host.models);
     const control = createControl(journal);
     const dispatcher = createDispatcher(() => session);
     const session: Session = {
@@ -73,11 +87,21 @@ export function openWorkshop({ host, home, tools }: Plant, journal: Journal, opt
       checks,
       hooks: createHooks({ ...commands, journal, hooks: definitions.hooks }),
       crew: dispatcher,
-      tools: [...tools, bashTool(shell)],
+      tools: [...tools, bashTool(shell), webSearchTool(models)],
       chores: new Set(),
     };
     return { session, dispatcher };
   }
 
-  return { staging, shell, approvals, openSession };
+  /** The checks as they are defined now, for the user who has just added one. */
+  async function currentChecks(): Promise<Checks> {
+    const { definitions } = await loadRoster({ roots: workspace.roots.map(({ path }) => path), home });
+    if (!definitions.checks.length)
+      throw new Error(
+        'No checks are defined. Add them under checks in .baton/agents.yaml, or run "Baton: Suggest checks".',
+      );
+    return createChecks({ ...commands, journal, staging, definitions });
+  }
+
+  return { staging, shell, approvals, openSession, currentChecks };
 }

@@ -96,7 +96,8 @@ export function createAccess(policy: Policy, layer: Layer): (tool: string, call:
         // What cannot be read might hide a denied command, so only the user can pass it.
         const mayHideDenied = permission.opaque && patternsFor(deny, permission.tool).length > 0;
         const wanted = { ...permission, tool: permission.approvedAs ?? permission.tool };
-        if (permission.askAgain || mayHideDenied || !policy.approved(wanted)) await policy.ask(wanted, call);
+        const changed = permission.askAgain && !policy.approved({ ...wanted, opaque: true });
+        if (changed || mayHideDenied || !policy.approved(wanted)) await policy.ask(wanted, call);
       },
     };
   };

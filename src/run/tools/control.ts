@@ -23,7 +23,10 @@ export function controlTool(session: Session, planner: Planner) {
   const { journal, state, crew } = session;
   const { origin } = planner;
 
-  async function retry(subTasks: SubTask[], { message = '', specialist, writes }: z.infer<typeof input>): Promise<void> {
+  async function retry(
+    subTasks: SubTask[],
+    { message = '', specialist, writes }: z.infer<typeof input>,
+  ): Promise<void> {
     const problem = specialist && (await staffingProblem(session, planner, { specialist }));
     if (problem) throw new Error(problem);
     // Naming a group must not redo the items that are done.
@@ -31,9 +34,16 @@ export function controlTool(session: Session, planner: Planner) {
     for (const subTask of short.length ? short : subTasks) {
       const keepHistory = !!subTask.report && (specialist ?? subTask.specialist) === subTask.specialist;
       const granted = writes && `You may now change: ${writes.join(', ')}.`;
-      const reason = [!keepHistory && (subTask.cause ?? subTask.report?.summary), message, granted].filter(Boolean).join('\n');
+      const reason = [!keepHistory && (subTask.cause ?? subTask.report?.summary), message, granted]
+        .filter(Boolean)
+        .join('\n');
       reopen(journal, [subTask], { reason, by: 'coordinator', keepHistory });
-      if (specialist || writes) journal.emit({ kind: 'subTaskEdited', subTask: subTask.id, edit: { ...(specialist && { specialist }), ...(writes && { writes }) } });
+      if (specialist || writes)
+        journal.emit({
+          kind: 'subTaskEdited',
+          subTask: subTask.id,
+          edit: { ...(specialist && { specialist }), ...(writes && { writes }) },
+        });
     }
   }
 
@@ -49,22 +59,29 @@ export function controlTool(session: Session, planner: Planner) {
       const { action, ids, message } = given;
       if (!ids?.length && action !== 'status' && action !== 'wait') throw new Error(`${action} needs ids.`);
       const named = () => (ids?.length ? ids.flatMap((id) => findSubTasks(state, qualify(id, origin.subTask))) : []);
-      const subTasks = ids?.length ? named() : childrenOf(state, origin.subTask).filter((subTask) => !hasEnded(subTask));
+      const subTasks = ids?.length
+        ? named()
+        : childrenOf(state, origin.subTask).filter((subTask) => !hasEnded(subTask));
       if (action === 'read') return subTasks.map((subTask) => describeResult(state, subTask)).join('\n');
-      if (criticalFailure(state) && action !== 'status') throw new Error('A critical sub-task failed, so nothing more may run. Give your answer.');
+      if (criticalFailure(state) && action !== 'status')
+        throw new Error('A critical sub-task failed, so nothing more may run. Give your answer.');
       const wasAtWork = subTasks.every((subTask) => !hasEnded(subTask));
       if (action === 'message' && !message?.trim()) throw new Error('message needs a message.');
       if (action === 'retry') await retry(subTasks, given);
       for (const subTask of subTasks) {
         if (action === 'message') sendTo(journal, subTask, { text: message ?? '' }, 'coordinator');
         if (action === 'skip') skipSubTask(journal, subTask, `The coordinator skipped it. ${message ?? ''}`.trim());
-        if (action === 'stop') stopSubTask(journal, crew, subTask, `The coordinator stopped it. ${message ?? ''}`.trim());
+        if (action === 'stop')
+          stopSubTask(journal, crew, subTask, `The coordinator stopped it. ${message ?? ''}`.trim());
       }
       if (action === 'message' && wasAtWork) return 'It gets the message at its next turn.';
       // A retry or a skip also sets dependents going, and the planner needs their results too.
       const setsGoing = action === 'retry' || action === 'skip' || action === 'message';
-      const going = setsGoing ? childrenOf(state, origin.subTask).filter((subTask) => !hasEnded(subTask) && !subTask.background) : [];
-      const current = () => [...new Set([...subTasks, ...going].map(({ id }) => id))].flatMap((id) => state.subTasks.get(id) ?? []);
+      const going = setsGoing
+        ? childrenOf(state, origin.subTask).filter((subTask) => !hasEnded(subTask) && !subTask.background)
+        : [];
+      const current = () =>
+        [...new Set([...subTasks, ...going].map(({ id }) => id))].flatMap((id) => state.subTasks.get(id) ?? []);
       return awaitResults(session, origin, current, { signal, waitsFor: () => action !== 'status' });
     },
   });

@@ -12,11 +12,16 @@ export function successor({ state, fleet }: Session, from: Agent, name: string):
   const found = fleet.find(name, from);
   if ('refused' in found) throw new Error(found.message);
   const { agent } = found;
-  if (agent.panel || agent.remote) throw new Error(`${agent.name} takes only assignments from a coordinator, not a chat.`);
+  if (agent.panel || agent.remote)
+    throw new Error(`${agent.name} takes only assignments from a coordinator, not a chat.`);
   const leads = leadAttempts(state);
-  const spokenTo = leads.findLastIndex(({ id }) => transcriptOf(state, id).entries.some((entry) => entry.kind === 'input' && entry.user));
+  const spokenTo = leads.findLastIndex(({ id }) =>
+    transcriptOf(state, id).entries.some((entry) => entry.kind === 'input' && entry.user),
+  );
   if (leads.slice(Math.max(0, spokenTo)).some((lead) => lead.agent === agent.name))
-    throw new Error(`${agent.name} has had this message already, so handing it over would be a loop. Answer the user yourself.`);
+    throw new Error(
+      `${agent.name} has had this message already, so handing it over would be a loop. Answer the user yourself.`,
+    );
   return agent;
 }
 

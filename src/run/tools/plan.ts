@@ -25,7 +25,9 @@ export function planTool(session: Session, planner: Planner) {
     effect: 'coordinate',
     title: () => 'Waiting for sub-tasks',
     async run(input, { call, signal }) {
-      const id = [...state.plans.values()].findLast((plan) => plan.attempt === origin.attempt && plan.call === call)?.id ?? openPlan(session, origin, call);
+      const id =
+        [...state.plans.values()].findLast((plan) => plan.attempt === origin.attempt && plan.call === call)?.id ??
+        openPlan(session, origin, call);
       const stateOfPlan = () => state.plans.get(id)?.state;
       if (stateOfPlan() === 'streaming') await commitPlan(session, planner, id, input);
       await control.until(() => stateOfPlan() !== 'held', signal);
@@ -33,7 +35,9 @@ export function planTool(session: Session, planner: Planner) {
       const members = () => [...state.subTasks.values()].filter(({ plan }) => plan === id);
       const results = await awaitResults(session, origin, members, { signal, waitsFor: inForeground });
       const edited = members().filter((subTask) => subTask.editedByUser);
-      const edits = edited.map((subTask) => `The user set ${subTask.id} to ${subTask.specialist}: ${subTask.description}`);
+      const edits = edited.map(
+        (subTask) => `The user set ${subTask.id} to ${subTask.specialist}: ${subTask.description}`,
+      );
       const removed = state.plans.get(id)?.removed?.map((gone) => `The user removed ${gone} from the plan.`) ?? [];
       return [...edits, ...removed, results].join('\n');
     },

@@ -50,8 +50,13 @@ export function reportTool(form: ReportForm, accept: (report: Report) => Promise
     description: form.chat
       ? 'Ends your turn, with summary as your answer to the user. Alone or beside edits only.'
       : "Ends your work. Alone or beside edits only. summary is all that others see: what you did or found, briefly. A blocked report's edits are dropped.",
-    input: reportSchema.refine(({ chosen }) => chosen === undefined || !!members?.includes(chosen), `chosen must be one of: ${members?.join(', ')}`),
-    inputSchema: resultSchema ? { ...schema, properties: { ...(schema.properties as object), result: resultSchema } } : schema,
+    input: reportSchema.refine(
+      ({ chosen }) => chosen === undefined || !!members?.includes(chosen),
+      `chosen must be one of: ${members?.join(', ')}`,
+    ),
+    inputSchema: resultSchema
+      ? { ...schema, properties: { ...(schema.properties as object), result: resultSchema } }
+      : schema,
     effect: 'finish',
     title: ({ status }) => `Report: ${status}`,
     async run(report) {

@@ -11,8 +11,10 @@ const MAX_BYTES = 200_000;
 
 async function readWithin(folder: string, name: string): Promise<string> {
   const [root, file] = await Promise.all([realpath(folder), realpath(join(folder, name))]);
-  if (!file.startsWith(root + sep) || isSecret(file.replaceAll(sep, '/'))) throw new Error(`${name} is not part of this skill.`);
-  if ((await stat(file)).size > MAX_BYTES) throw new Error(`${name} is over ${MAX_BYTES / 1000} kB, too large to load.`);
+  if (!file.startsWith(root + sep) || isSecret(file.replaceAll(sep, '/')))
+    throw new Error(`${name} is not part of this skill.`);
+  if ((await stat(file)).size > MAX_BYTES)
+    throw new Error(`${name} is over ${MAX_BYTES / 1000} kB, too large to load.`);
   const decoded = await decodeText(await readFile(file));
   if (!decoded) throw new Error(`${name} is not text.`);
   return decoded.text;
@@ -28,7 +30,8 @@ export const skillTool = (skills: Skill[]) =>
     title: ({ skill, file }) => `Skill ${skill}${file ? `/${file}` : ''}`,
     async run({ skill, file }) {
       const { folder } = skills.find(({ name }) => name === skill) ?? {};
-      if (!folder) throw new Error(`You have no skill "${skill}". You have: ${skills.map(({ name }) => name).join(', ')}.`);
+      if (!folder)
+        throw new Error(`You have no skill "${skill}". You have: ${skills.map(({ name }) => name).join(', ')}.`);
       const main = (await readdir(folder)).find((name) => name.toLowerCase() === 'skill.md');
       return readWithin(folder, file ?? main ?? 'SKILL.md');
     },
