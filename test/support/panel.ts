@@ -1,0 +1,55 @@
+/** Driving the run panel, for its UI tests and its benchmark. */
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import type { FrameLocator } from 'playwright-core';
+import { call } from '../../src/testing/scripted-reply';
+import { eventually, type Editor } from './editor';
+
+export async function startTask(editor: Editor, task: string): Promise<FrameLocator> {
+  await editor.command('Baton: Coordinate task');
+  const composer = (await editor.webview('task')).locator('textarea').last();
+  await composer.fill(task);
+  await composer.press('Enter');
+  const panel = await editor.webview('panel');
+  await panel.getByRole('heading', { name: task }).waitFor();
+  return panel;
+}
+
+export const nodeOf = (panel: FrameLocator, id: string) => panel.locator(`[data-node="${id}"]`);
+
+export const detailsOf = (panel: FrameLocator) => panel.getByRole('region', { name: 'Details' });
+
+/** Waits until a node's label, as a screen reader gets it, matches. */
+export const nodeSays = (panel: FrameLocator, id: string, name: RegExp) =>
+  nodeOf(panel, id).and(panel.getByRole('treeitem', { name })).waitFor();
+
+/** Something that a script waits for until the test lets it go on. */
+export function gate(): { opened: Promise<void>; open(): void } {
+  let open!: () => void;
+  return { opened: new Promise<void>((resolve) => (open = resolve)), open };
+}
+
+/** An entry of a plan. Its brief starts with a marker by which `jobOf` knows its requests. */
+export const entry = (id: string, specialist: string, brief: string, more: object = {}) => ({
+  id,
+  specialist,
+  description: `Job ${id}: ${brief}`,
+  ...more,
+});
+
+export const jobOf = ({ prompt }: { prompt: string }) => /Job ([\w-]+):/.exec(prompt)?.[1];
+
+export const report = (summary: string, more: object = {}) => call('Report', { status: 'complete', summary, ...more });
+
+/** The serious and critical findings of axe, in the theme that is showing. */
+export async function accessibilityFaults(view: FrameLocator): Promise<string[]> {
+  const source = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+  const frame = await eventually(async () => (await (await view.locator('body').elementHandle())!.ownerFrame())!);
+  await frame.evaluate(source);
+  const { violations } = await frame.evaluate<any>('axe.run(document, { iframes: false })');
+  return violations
+    .filter(({ impact }: any) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }: any) =>
+      nodes.map((node: any) => `${id}: ${node.html.slice(0, 140)} ${node.failureSummary}`),
+    );
+}
