@@ -91,9 +91,14 @@ export async function sortChanges(job: Job, delta: Delta, staged: Overlay, start
     if (bytes + size > MAX_MB * 2 ** 20 || sorted.changes.length >= MAX_FILES) throw tooMuch([...edits.keys()]);
     // A side layer's file is no part of the view.
     const inView = old && old.kind !== 'folder' && (!old.sheet || staged.has(path));
-    const change = { path, before: inView ? (staged.get(path) ?? contentOf(old)) : undefined, after: now && contentOf(now) };
+    const change = {
+      path,
+      before: inView ? (staged.get(path) ?? contentOf(old)) : undefined,
+      after: now && contentOf(now),
+    };
     // Windows has no bit that says executable.
-    if (process.platform === 'win32' && change.before?.mode === 'executable' && change.after?.mode === 'file') change.after.mode = 'executable';
+    if (process.platform === 'win32' && change.before?.mode === 'executable' && change.after?.mode === 'file')
+      change.after.mode = 'executable';
     if (old?.sheet && !inView && !now) sorted.output.built.removed.push(path);
     if (sameContent(change.before, change.after)) continue;
     if (hidden.has(path)) sorted.refused.set(path, 'it is a secret file, which the command could not see');

@@ -18,7 +18,13 @@ async function runInWorkspace(turns: unknown[]) {
   const before = snapshot(root);
   const sub_tasks = [
     { id: 'install', specialist: 'coder', description: 'Install the packages.' },
-    { id: 'change', specialist: 'coder', description: 'Make greet take an object.', dependencies: ['install'], files: [CHANGE_GREET.file_path, FIX_APP.file_path] },
+    {
+      id: 'change',
+      specialist: 'coder',
+      description: 'Make greet take an object.',
+      dependencies: ['install'],
+      files: [CHANGE_GREET.file_path, FIX_APP.file_path],
+    },
   ];
   const server = await startScriptedServer(({ tools, turn, prompt }): any => {
     if (tools.includes('Plan')) return turn ? say('Finished.') : call('Plan', { sub_tasks });
@@ -28,11 +34,16 @@ async function runInWorkspace(turns: unknown[]) {
   try {
     const env = { ...process.env, ...server.env, BATON_HOME: join(folder, 'home') };
     const args = [cli, 'run', 'Change greet', '--json', '--trust', '--allow', 'Bash'];
-    const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: root, env }).catch((failure) => failure);
+    const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: root, env }).catch(
+      (failure) => failure,
+    );
     assert.deepEqual(server.faults, []);
     assert.deepEqual(snapshot(root), before);
     const results = server.requests.flatMap((request) => request.results);
-    return { result: JSON.parse(stdout), textsOf: (tool: string) => [...new Set(results.filter(({ name }) => name === tool).map(({ text }) => text))] };
+    return {
+      result: JSON.parse(stdout),
+      textsOf: (tool: string) => [...new Set(results.filter(({ name }) => name === tool).map(({ text }) => text))],
+    };
   } finally {
     await server.close();
   }
@@ -42,14 +53,21 @@ describe('an npm workspace', function () {
   this.timeout(120_000);
 
   it("lets an agent break a consumer's test, see it fail, fix it and pass, with the tree unchanged", async () => {
-    const { result, textsOf } = await runInWorkspace([[call('Edit', CHANGE_GREET), test], [call('Edit', FIX_APP), test]]);
+    const { result, textsOf } = await runInWorkspace([
+      [call('Edit', CHANGE_GREET), test],
+      [call('Edit', FIX_APP), test],
+    ]);
     const [installed, failed, passed] = textsOf('Bash');
     assert.match(installed, /Staged: package-lock\.json$/);
     assert.match(failed, /Hello undefined[^]*Exit code 1/);
     assert.match(passed, /banner ok$/);
     assert.match(textsOf('Plan')[0], /Check test \(npm test\) passed/);
     assert.equal(result.status, 'complete');
-    assert.deepEqual(result.changes.map(({ path }) => path).sort(), ['package-lock.json', FIX_APP.file_path, CHANGE_GREET.file_path]);
+    assert.deepEqual(result.changes.map(({ path }) => path).sort(), [
+      'package-lock.json',
+      FIX_APP.file_path,
+      CHANGE_GREET.file_path,
+    ]);
   });
 
   it('does not call a run complete when its checks newly fail', async () => {
