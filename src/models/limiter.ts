@@ -33,11 +33,12 @@ export interface Permit {
 interface Waiter {
   order: number;
   tokens: number;
+  held?: boolean;
   admit(permit: Permit): void;
 }
 
 /** A paced request goes this much late, so that a slow predecessor cannot make it early. */
-const MARGIN_MS = 60;
+const MARGIN_MS = 100;
 /** How long a learned limit on concurrency outlives the last refusal. */
 const WINDOW_MEMORY_MS = 60_000;
 
@@ -80,7 +81,7 @@ export class Limiter {
   inFlight = 0;
   private readonly buckets = new Map<Quota['of'], Bucket>();
   private readonly queue: Waiter[] = [];
-  private closedUntil = 0;
+  private closedUntil = -Infinity;
   /** How many requests the server seems to admit at once. */
   private window = Infinity;
   private refusedAt = -Infinity;
@@ -106,7 +107,8 @@ export class Limiter {
       signal.addEventListener('abort', leave, { once: true });
       this.queue.splice(this.queue.findLastIndex((other) => other.order <= order) + 1, 0, waiter);
       this.admit();
-      if (this.queue.includes(waiter)) onWait();
+      waiter.held = this.queue.includes(waiter);
+      if (waiter.held) onWait();
     });
   }
 
@@ -118,7 +120,7 @@ export class Limiter {
       const { tokens } = next;
       const times = [...this.buckets].map(([of, bucket]) => bucket.readyAt(unitsOf(of, tokens)));
       const wait = Math.max(this.closedUntil, ...times) - now;
-      if (wait > 1) {
+      if (wait + (next.held ? MARGIN_MS : 0) > 1) {
         this.timer = setTimeout(() => this.admit(), wait + MARGIN_MS);
         return;
       }

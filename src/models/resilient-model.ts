@@ -22,7 +22,8 @@ interface Try {
   /** The estimated size of the prompt. */
   tokens: number;
   permit: Permit;
-  mayBeSlow: boolean;
+  /** A request is given up as slow only once. */
+  wasSlow: boolean;
 }
 
 /** `usage` is there if the try may have been billed. */
@@ -76,8 +77,8 @@ export class ResilientModel implements Model {
 
     for (;;) {
       const permit = await this.limiter.acquire(order, fresh, signal, onWait);
-      const mayBeSlow = trouble.faults.includes('slow');
-      const outcome = await this.tryOnce({ request, tokens, permit, mayBeSlow }, options);
+      const wasSlow = trouble.faults.includes('slow');
+      const outcome = await this.tryOnce({ request, tokens, permit, wasSlow }, options);
       if ('reply' in outcome) {
         permit.release('served');
         return outcome.reply;
@@ -125,14 +126,19 @@ export class ResilientModel implements Model {
     return retryAfterMs || Math.min(pause, left);
   }
 
-  private async tryOnce({ request, tokens, permit, mayBeSlow }: Try, options: ReplyOptions): Promise<Outcome> {
+  private async tryOnce({ request, tokens, permit, wasSlow }: Try, options: ReplyOptions): Promise<Outcome> {
     const sentAt = performance.now();
     const controller = new AbortController();
     const { signal } = controller;
     const draft = new Draft(
       (event) => {
         this.heardAt = draft.heardAt;
-        if (!signal.aborted) options.onEvent(event);
+        try {
+          if (!signal.aborted) options.onEvent(event);
+        } catch (error) {
+          // Thrown into the stream, it would pass for a broken connection.
+          controller.abort(error);
+        }
       },
       () => {
         this.heardAt = performance.now();
@@ -144,7 +150,7 @@ export class ResilientModel implements Model {
       if (signal.aborted) return;
       const now = performance.now();
       const waited = now - sentAt;
-      const watched = this.endpoint.startsPromptly && !mayBeSlow && draft.heardAt === undefined;
+      const watched = this.endpoint.startsPromptly && !wasSlow && draft.heardAt === undefined;
       if (watched && waited > this.startTimes.limitFor(tokens)) {
         this.startTimes.record(waited);
         const cause = `${this.id} had not started after ${formatDuration(waited)}, far longer than its other requests.`;

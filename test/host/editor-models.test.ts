@@ -66,11 +66,15 @@ describe("the model contract, with the editor's models", () => {
   });
   after(() => registration.dispose());
 
-  modelContract((next) => {
-    script = next;
-    index = 0;
-    return catalog().resolve(`vscode/${VENDOR}/small-1`);
-  });
+  // VS Code does not pass a cancellation on to the provider once the reply has begun.
+  modelContract(
+    (next) => {
+      script = next;
+      index = 0;
+      return catalog().resolve(`vscode/${VENDOR}/small-1`);
+    },
+    { seesStop: false },
+  );
 
   it('lists a model, and finds it by the name that agent files use', async () => {
     assert.deepEqual(await catalog().list('vscode'), [{ id: `${VENDOR}/small-1`, name: 'Small One' }]);

@@ -53,7 +53,7 @@ async function buildTestExtension(sources: string[], folder: string): Promise<vo
     name: 'tests',
     publisher: 'baton',
     version: '0.0.0',
-    engines: { vscode: '*' },
+    engines: { vscode: '^1.110.0' },
     main: 'main.mjs',
     contributes: { languageModelChatProviders: [{ vendor: 'scripted', displayName: 'Scripted' }] },
   };

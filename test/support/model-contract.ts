@@ -27,7 +27,7 @@ export interface Received {
 
 export type ContractScript = (received: Received) => ScriptedBlock[] | ScriptedError;
 
-export function modelContract(connect: (script: ContractScript) => Promise<Model>): void {
+export function modelContract(connect: (script: ContractScript) => Promise<Model>, { seesStop = true } = {}): void {
   afterEach(closeServers);
 
   it('streams text before the reply is over, and counts its tokens', async () => {
@@ -104,7 +104,7 @@ export function modelContract(connect: (script: ContractScript) => Promise<Model
     const reason = new Error('Stopped.');
     const { reply, eventsOf } = ask(model, requestFor(), { signal: stop.signal, onEvent: () => stop.abort(reason) });
     await assert.rejects(reply, (error) => error === reason);
-    await left;
+    if (seesStop) await left;
     assert.deepEqual(
       eventsOf('lost').map(({ retried, usage }) => [retried, usage.input > 0]),
       [[false, true]],

@@ -82,6 +82,7 @@ async function send(chat: vscode.LanguageModelChat, request: ModelRequest, { sig
       cancellation.token,
     );
     for await (const part of stream) {
+      signal.throwIfAborted();
       draft.heard();
       if (part instanceof vscode.LanguageModelTextPart) draft.say(part.value);
       else if (part instanceof vscode.LanguageModelToolCallPart)

@@ -83,6 +83,13 @@ describe('API faults', () => {
     });
   });
 
+  it('does not take a fault of its listener for one of the server', async () => {
+    const { model, server } = await scripted(() => say('Hi.'));
+    const onEvent = ({ kind }: { kind: string }) => assert.notEqual(kind, 'text', 'The disk is full.');
+    await assert.rejects(ask(model, requestFor(), { onEvent }).reply, /The disk is full/);
+    assert.equal(server.requests.length, 1);
+  });
+
   it('makes no retry that the budget refuses', async () => {
     const { model, server } = await scripted(() => httpError(529));
     await assert.rejects(

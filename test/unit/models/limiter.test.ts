@@ -11,7 +11,7 @@ describe('the limiter', () => {
   it("keeps within a server's bucket, and wastes none of it", async () => {
     mock.timers.enable({ apis: ['setTimeout', 'Date'] });
     mock.method(performance, 'now', () => Date.now());
-    
+
     const limits = [
       fc.integer({ min: 20, max: 600 }),
       fc.integer({ min: 1, max: 15 }),
@@ -40,7 +40,7 @@ describe('the limiter', () => {
         const all = Promise.all(
           Array.from({ length: count }, (_, n) => request(n).then((order) => served.push(order))),
         );
-        const deadline = began + Math.max(0, count + 1 - burst) * (gap + (burst === 1 ? 120 : 0)) + 150;
+        const deadline = began + Math.max(0, count + 1 - burst) * (gap + ((burst - 1) * gap < 150 ? 150 : 0)) + 200;
         for (await settle(); served.length < count && Date.now() <= deadline; await settle()) mock.timers.tick(50);
         assert.deepEqual(served, [...Array(count).keys()]);
         await all;
