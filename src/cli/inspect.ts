@@ -7,11 +7,12 @@ import { queryEvents, statusOf, type EventFilter } from '../protocol/query';
 import type { Run } from '../run/api';
 import type { Engine } from '../run/engine';
 import { batonHome } from '../run/home';
+import { printable } from './printable';
 
 /** One long name must not push every other row's columns off the screen. */
 const WIDEST_COLUMN = 32;
 
-const printable = (text: string): string => text.replaceAll(/\p{Cc}+/gu, ' ');
+const oneLine = (text: string): string => printable(text.replace(/[\t\r\n]+/g, ' '));
 
 function printTable(rows: string[][]): void {
   const widths: number[] = [];
@@ -19,14 +20,14 @@ function printTable(rows: string[][]): void {
     row.forEach(
       ({ length }, column) => (widths[column] = Math.min(WIDEST_COLUMN, Math.max(widths[column] ?? 0, length))),
     );
-  const lines = rows.map((row) => row.map((cell, column) => printable(cell).padEnd(widths[column] ?? 0)).join('  '));
+  const lines = rows.map((row) => row.map((cell, column) => oneLine(cell).padEnd(widths[column] ?? 0)).join('  '));
   process.stdout.write(lines.map((line) => `${line.trimEnd()}\n`).join(''));
 }
 
 async function deliver(text: string, output?: string): Promise<void> {
   if (output) await writeFile(output, text);
   // A terminal would act on control codes in what a model or a command wrote.
-  else process.stdout.write(process.stdout.isTTY ? text.split('\n').map(printable).join('\n') : text);
+  else process.stdout.write(process.stdout.isTTY ? printable(text) : text);
 }
 
 export async function runsCommand(
@@ -126,6 +127,6 @@ export async function verifyCommand(
     journalOf: async (run) => journal ?? storedJournal(engine, run),
   });
   if (verdict === 'stranger') findings.push('Give it as --signer <fingerprint>.');
-  console.log(findings.map(printable).join('\n'));
+  console.log(findings.map(oneLine).join('\n'));
   if (verdict !== 'valid') process.exitCode = 1;
 }
