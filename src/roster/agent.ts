@@ -9,7 +9,7 @@ import type { AgentFields } from './schema';
 import { chosenModel } from './settings';
 import type { Skills } from './skills';
 import type { Site } from './source-file';
-import { EDITING_TOOLS, serverOf, splitRule, TOOLS } from './tool-names';
+import { EDITING_TOOLS, serverOf, splitList, splitRule, TOOLS } from './tool-names';
 import { isProviderVariable } from './variables';
 
 export const MODEL_ALIASES = ['inherit', 'haiku', 'sonnet', 'opus', 'fable'];
@@ -47,7 +47,7 @@ export async function agentFrom(entry: AgentEntry, context: AgentContext): Promi
     ...more
   } = fields;
   const { memory, version, evaluators, fleet, panel, url, skill, tokenEnv, ...same } = more;
-  const builtIn = BUILT_IN_AGENTS.find((agent) => agent.name === name);
+  const builtIn = BUILT_IN_AGENTS.find((agent) => agent.name === name.toLowerCase());
   const errors = site.file.errors;
   const names = (key: string, kind: string, written: string | string[] | undefined, choices: Set<string>) =>
     listOf(written).filter((each) => choices.has(each) || site.at(...key.split('.')).unknown(kind, each, [...choices]));
@@ -127,9 +127,17 @@ function rosterOf(entry: AgentEntry, builtIn: Agent | undefined, denied: string[
   // In other tools' files, naming a server does not add to a list of tools.
   const whole = listOf(fields.mcpServers)
     .filter(
-      (server) => known.servers.includes(server) || site.at('mcpServers').unknown('MCP server', server, known.servers),
+      (server) =>
+        known.servers.includes(server) ||
+        serverTools?.has(server) ||
+        site.at('mcpServers').unknown('MCP server', server, known.servers),
     )
-    .filter((server) => (open || !site.file.foreign) && !listed.some((rule) => serverOf(rule) === server));
+    .filter(
+      (server) =>
+        known.servers.includes(server) &&
+        (open || !site.file.foreign) &&
+        !listed.some((rule) => serverOf(rule) === server),
+    );
   const offered = [...listed, ...whole.map((server) => `mcp__${server}__*`)].flatMap((rule) => {
     const server = serverOf(rule);
     const wanted = server && serverTools?.get(server)?.map((tool) => `mcp__${server}__${tool}`);
@@ -141,7 +149,7 @@ function rosterOf(entry: AgentEntry, builtIn: Agent | undefined, denied: string[
 }
 
 function globsOf(written: string | string[], site: Site): string[] {
-  return [written].flat().map((glob) => {
+  return (typeof written === 'string' ? splitList(written) : written).map((glob) => {
     const portable = glob
       .trim()
       .replaceAll(/\\(?![[\](){}])/g, '/')

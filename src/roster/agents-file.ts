@@ -3,6 +3,9 @@ import { Site, type Path, type SourceFile } from './source-file';
 import { reportIssues } from './validate';
 import { isRecord, parseYaml } from './yaml';
 
+/** How much of a path names the smallest part of each section that can be dropped. */
+const ENTRY_DEPTH = new Map<unknown, number>(Object.entries({ agents: 3, hooks: 1, deny: 1, prepare: 1 }));
+
 export interface AgentsFile {
   site: Site;
   fields: FileFields;
@@ -28,7 +31,7 @@ export function readAgentsFile(file: SourceFile): AgentsFile {
 
   const faults = reportIssues(first.error.issues, site);
   data = structuredClone(data);
-  for (const path of faults) remove(data, path.slice(0, { agents: 3, hooks: 1, deny: 1 }[String(path[0])] ?? 2));
+  for (const path of faults) remove(data, path.slice(0, ENTRY_DEPTH.get(path[0]) ?? 2));
   const broken = new Set(faults.flatMap(([section, name]) => (section === 'agents' ? [name] : [])));
   return { site, fields: fileSchema.safeParse(data).data ?? namesOnly(data), isBroken: (agent) => broken.has(agent) };
 }

@@ -37,7 +37,8 @@ const KEY_BY_SPELLING = new Map([
 ]);
 /** Keys that limit an agent, so that overlooking one would give it more than was meant. */
 const LIMITING_KEYS = ['tools', 'allowed-tools', 'disallowedTools', 'permissionMode'];
-const STRAY_LIMIT = /(?:^|\s)["']?((?:allowed|disallowed)?[-_]?tools|permission[-_]?mode)["']?[ \t]*[:=]/im;
+const STRAY_LIMIT =
+  /^[-\s"']*((?:allowed|disallowed)?[-_]?tools|permission[-_]?mode)["']?\s*(?:[:=;：[]|(?:read|grep|glob)\b)/i;
 const DELEGATION = /^(agent|task|custom-agent|(agent\/)?runSubagent)$/i;
 
 export function readMarkdownAgent(file: SourceFile): { agent: AgentEntry; servers: ServerEntry[] } {
@@ -54,7 +55,8 @@ export function readMarkdownAgent(file: SourceFile): { agent: AgentEntry; server
   for (const { span, message } of header?.errors ?? []) file.report('error', span, message);
   for (const entry of header?.entries ?? []) {
     const key = KEY_BY_SPELLING.get(plain(entry.key));
-    const slip = key ? undefined : nearest(entry.key, LIMITING_KEYS);
+    const alike = LIMITING_KEYS.filter((each) => each[0] === plain(entry.key)[0]);
+    const slip = key ? undefined : nearest(entry.key, alike);
     if (slip) file.report('error', entry.keySpan, `Unknown key "${entry.key}". Did you mean "${slip}"?`, slip);
     else if (key && entries.has(key)) file.report('error', entry.keySpan, `"${key}" is given twice. Remove one.`);
     else if (key) entries.set(key, entry);
@@ -82,8 +84,7 @@ function reportStrayLimit(entry: Entry, entries: Map<string, Entry>, file: Sourc
   const secondLine = raw.indexOf('\n');
   if (secondLine < 0) return;
   for (const line of raw.slice(secondLine).split('\n')) {
-    const match = STRAY_LIMIT.exec(line.trim());
-    const key = match?.index === 0 ? KEY_BY_SPELLING.get(plain(match[1] ?? '')) : undefined;
+    const key = KEY_BY_SPELLING.get(plain(STRAY_LIMIT.exec(line)?.[1] ?? ''));
     if (!key || entries.has(key)) continue;
     const start = entry.span[0] + raw.indexOf(line.trim(), secondLine);
     file.report('error', [start, start + line.trim().length], `Write "${key}:" at the start of its line.`);
@@ -150,7 +151,7 @@ function serversOf(given: unknown, site: Site) {
   const servers = maps.flatMap((map) => foreignServers(map, site));
   const serverTools = new Map<string, string[]>();
   for (const [name, entry] of maps.flatMap(Object.entries)) {
-    if (isRecord(entry) && Array.isArray(entry.tools)) serverTools.set(name, entry.tools.map(String));
+    serverTools.set(name, isRecord(entry) && entry.tools !== undefined ? [entry.tools].flat().map(String) : ['*']);
   }
   const names = [
     ...items.filter((item) => typeof item === 'string').flatMap(splitList),

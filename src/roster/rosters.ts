@@ -12,8 +12,7 @@ export interface Known {
   servers: string[];
 }
 
-export const listOf = (value: string | string[] | undefined): string[] =>
-  typeof value === 'string' ? splitList(value) : (value ?? []).map((item) => item.trim());
+export const listOf = (value: string | string[] | undefined): string[] => [value ?? []].flat().flatMap(splitList);
 
 /** Rules in their proper spelling. Whatever cannot be understood is reported, and offers nothing. */
 export function resolveRules(

@@ -35,8 +35,8 @@ export function splitList(text: string): string[] {
   const items = [''];
   let depth = 0;
   for (const character of text) {
-    if (character === '(') depth++;
-    if (character === ')') depth--;
+    if (character === '(' || character === '{') depth++;
+    if (character === ')' || character === '}') depth--;
     if (depth <= 0 && (character === ',' || character === '\n')) items.push('');
     else items[items.length - 1] += character;
   }
