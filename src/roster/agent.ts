@@ -2,14 +2,14 @@ import path from 'node:path';
 import { messageOf } from '../protocol/format';
 import { AGENT_DEFAULTS, BUILT_IN_AGENTS, COORDINATOR } from './built-in';
 import type { Agent } from './definitions';
-import { isProse, readText } from './files';
+import { isProse, meanings, readText } from './files';
 import { fits, nearest } from './names';
 import { type Known, listOf, resolveRules, withoutDenied } from './rosters';
 import type { AgentFields } from './schema';
 import { chosenModel } from './settings';
 import type { Skills } from './skills';
 import type { Site } from './source-file';
-import { EDITING_TOOLS, serverOf, splitList, splitRule, TOOLS } from './tool-names';
+import { EDITING_TOOLS, mcpName, serverOf, splitList, splitRule, TOOLS } from './tool-names';
 import { isProviderVariable } from './variables';
 
 export const MODEL_ALIASES = ['inherit', 'haiku', 'sonnet', 'opus', 'fable'];
@@ -68,7 +68,7 @@ export async function agentFrom(entry: AgentEntry, context: AgentContext): Promi
     writes: writes === undefined ? undefined : globsOf(writes, site.at('writes')),
     model: chosenModel(model),
     skills: await context.skills.findAll(listOf(skills), site.at('skills')),
-    mcpServers: context.servers.filter((server) => servers.some((each) => fits(each, server))),
+    mcpServers: context.servers.filter((server) => servers.some((each) => fits(each, mcpName(server)))),
     memory: memory && { extract: 'end', ...(typeof memory === 'string' ? { scope: memory } : memory) },
     version: version?.toString(),
     evaluators: names('evaluators', 'evaluator', evaluators, new Set(context.evaluators)),
@@ -136,11 +136,11 @@ function rosterOf(entry: AgentEntry, builtIn: Agent | undefined, denied: string[
       (server) =>
         known.servers.includes(server) &&
         (open || !site.file.foreign) &&
-        !listed.some((rule) => serverOf(rule) === server),
+        !listed.some((rule) => serverOf(rule) === mcpName(server)),
     );
-  const offered = [...listed, ...whole.map((server) => `mcp__${server}__*`)].flatMap((rule) => {
-    const server = serverOf(rule);
-    const wanted = server && serverTools?.get(server)?.map((tool) => `mcp__${server}__${tool}`);
+  const offered = [...listed, ...whole.map((server) => mcpName(`mcp__${server}__*`))].flatMap((rule) => {
+    const [server, only] = [...(serverTools ?? [])].find(([name]) => mcpName(name) === serverOf(rule)) ?? [];
+    const wanted = only?.map((tool) => mcpName(`mcp__${server}__${tool}`));
     if (!wanted) return [rule];
     return wanted.some((tool) => fits(tool, rule)) ? [rule] : wanted.filter((tool) => fits(rule, tool));
   });
@@ -165,7 +165,7 @@ async function promptOf({ fields: { prompt, promptFile }, site }: AgentEntry): P
   if (promptFile === undefined) return prompt?.trim();
   try {
     if (!isProse(promptFile)) throw new Error('It must be a .md or .txt file.');
-    for (const file of site.file.resolve(promptFile)) {
+    for (const file of meanings(promptFile, site.file)) {
       const text = await readText(site.file.place, file);
       if (text !== undefined) return text.replaceAll('\r\n', '\n').trim();
     }

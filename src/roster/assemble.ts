@@ -9,6 +9,7 @@ import type { Found } from './discover';
 import { readText } from './files';
 import { readMarkdownAgent } from './markdown-agent';
 import { readMcpFile } from './mcp-file';
+import { fileStem } from './names';
 import { withoutDenied } from './rosters';
 import { serverFrom, type ServerEntry } from './servers';
 import { entriesOf, firstOfEachName, readSettings, usersFirst } from './settings';
@@ -31,6 +32,7 @@ export async function assemble(found: Found[], extraTools: string[], problems: P
   const known = {
     tools: [...new Set([...Object.keys(TOOLS), ...extraTools])],
     agents: new Set([...[...builtIn, ...entries].map(({ name }) => name), ...roles]),
+    fileStems: entries.flatMap(({ site: { file } }) => (file.foreign ? [fileStem(file.file)] : [])),
     servers: mcpServers.map(({ name }) => name),
   };
   const settings = readSettings(files, known);

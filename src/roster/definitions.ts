@@ -83,7 +83,11 @@ export interface Hook {
 /** Values may hold `${NAME}`. Fill them in with `expandVariables` when the server starts, so that no secret is stored. */
 export type McpServer = { name: string; source: Source } & (
   | { command: string; args: string[]; env: Record<string, string>; cwd?: string }
-  | { url: string; headers: Record<string, string> }
+  | {
+      url: string;
+      headers: Record<string, string>;
+      oauth?: { clientId: string; clientSecret?: string; callbackPort?: number };
+    }
 );
 
 export interface Limits {

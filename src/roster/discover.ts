@@ -17,6 +17,17 @@ export interface Found {
 export const agentsFileIn = (kind: Place['kind'], folder: string): string =>
   path.join(folder, kind === 'user' ? '' : '.baton', 'agents.yaml');
 
+/** The format of an agent definitions file, and the folder whose roster it belongs to. Undefined for any other file. */
+export function classify(file: string, home: string): { format: Found['format']; root?: string } | undefined {
+  if (/^agents\.ya?ml$/.test(path.relative(home, file))) return { format: 'yaml' };
+  const portable = file.replaceAll(path.sep, '/');
+  const [, root, folder] = /^(.*\/)(?:\.baton\/agents\.ya?ml|(\.claude|\.github)\/agents\/.+)$/.exec(portable) ?? [];
+  if (root === undefined || (folder && !isAgentMarkdown(file))) return undefined;
+  return { format: !folder ? 'yaml' : folder === '.claude' ? 'claude' : 'copilot', root: path.resolve(root) };
+}
+
+const isAgentMarkdown = (file: string) => /\.md$/i.test(file) && !/^readme\.md$/i.test(path.basename(file));
+
 /** The definition files of one place, in order of precedence. */
 export function discover(place: Place, problems: Problem[]): Found[] {
   const exists = (file: string) => place.buffers?.has(file) || existsSync(file);
@@ -59,5 +70,5 @@ function markdownIn(place: Place, top: string, problems: Problem[]): string[] {
     }
   };
   visit(top, 0);
-  return [...files].filter((file) => /\.md$/i.test(file) && !/^readme\.md$/i.test(path.basename(file))).toSorted();
+  return [...files].filter(isAgentMarkdown).toSorted();
 }

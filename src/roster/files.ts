@@ -1,4 +1,5 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import path from 'node:path';
 import { decodeText } from '../staging/text';
 
@@ -16,6 +17,18 @@ export interface Place {
 
 const isMissing = (error: unknown): boolean =>
   error instanceof Error && 'code' in error && (error.code === 'ENOENT' || error.code === 'ENOTDIR');
+
+/** A definitions file, in its place. */
+export interface Origin {
+  file: string;
+  place: Pick<Place, 'kind' | 'folder'>;
+}
+
+/** What a path written in a file may mean: beside that file, or else in its workspace folder. */
+export function meanings(written: string, { file, place }: Origin): string[] {
+  const portable = written.replaceAll('\\', '/').replace(/^~(?=\/)/, homedir);
+  return [path.dirname(file), place.folder].map((folder) => path.resolve(folder, portable));
+}
 
 export function contains(folder: string, file: string): boolean {
   const relative = path.relative(folder, file);
@@ -53,7 +66,7 @@ export async function readText(place: Place, file: string): Promise<string | und
   // Over a thousand small files, this takes a fraction of the time of the thread pool.
   const decoded = await decodeText(readFileSync(real));
   if (!decoded) throw new Error('It is not text.');
-  return decoded.text;
+  return decoded.text.replaceAll(/\r(?!\n)/g, '\n');
 }
 
 export const isProse = (file: string): boolean => /\.(md|mdc|markdown|txt)$/i.test(file);

@@ -1,8 +1,7 @@
-import path from 'node:path';
 import { messageOf } from '../protocol/format';
 import type { Agent, Definitions, Problem } from './definitions';
 import { describeAgents, searchAgents } from './describe';
-import { fits, listed, nearest, plain } from './names';
+import { fileStem, fits, listed, nearest, plain } from './names';
 import { splitRule } from './tool-names';
 
 export interface Availability {
@@ -105,10 +104,9 @@ export async function checkFleet(
   };
 }
 
-/** An agent written for another tool is also known by its file's name. */
 function spellings({ name, source }: Agent): string[] {
   const file = source.kind === 'claude' || source.kind === 'copilot' ? source.file : undefined;
-  return [plain(name), ...(file ? [plain(path.basename(file).replace(/(\.agent)?\.md$/i, ''))] : [])];
+  return [plain(name), ...(file ? [plain(fileStem(file))] : [])];
 }
 
 function denial(rules: string[], agent: Agent): string | undefined {

@@ -1,9 +1,8 @@
 /** Reads an agent that was written for Claude Code or Copilot. */
-import path from 'node:path';
 import type { AgentEntry } from './agent';
 import { foreignModel } from './foreign-names';
 import { parseFrontmatter, type Entry } from './frontmatter';
-import { nearest, plain } from './names';
+import { fileStem, nearest, plain } from './names';
 import { listOf } from './rosters';
 import { agentSchema, type AgentFields } from './schema';
 import { foreignServers, type ServerEntry } from './servers';
@@ -38,23 +37,28 @@ const KEY_BY_SPELLING = new Map([
 /** Keys that limit an agent, so that overlooking one would give it more than was meant. */
 const LIMITING_KEYS = ['tools', 'allowed-tools', 'disallowedTools', 'permissionMode'];
 const STRAY_LIMIT =
-  /^[-\s"']*((?:allowed|disallowed)?[-_]?tools|permission[-_]?mode)["']?\s*(?:[:=;：[]|(?:read|grep|glob)\b)/i;
+  /^[^\p{L}#]*((?:allowed|disallowed)?[-_]?tools|permission[-_]?mode)(?:\S*\s*[:=;：[]|\W*(?:read|grep|glob)\b)/iu;
 const DELEGATION = /^(agent|task|custom-agent|(agent\/)?runSubagent)$/i;
+
+export const parseAgentHeader = (text: string) => parseFrontmatter(text, [...KEYS, 'color', 'handoffs', 'target']);
+
+/** The usual spelling of a header's key, if Baton reads it. */
+export const headerKey = (written: string): string | undefined => KEY_BY_SPELLING.get(plain(written));
 
 export function readMarkdownAgent(file: SourceFile): { agent: AgentEntry; servers: ServerEntry[] } {
   const site = new Site(file);
-  const header = parseFrontmatter(file.text, [...KEYS, 'color', 'handoffs', 'target']);
+  const header = parseAgentHeader(file.text);
   const entries = new Map<string, Entry>();
   file.locate = ([step], key) => {
     if (step === 'prompt' && header) return header.body;
-    const entry = entries.get(KEY_BY_SPELLING.get(plain(String(step ?? 'name'))) ?? '');
+    const entry = entries.get(headerKey(String(step ?? 'name')) ?? '');
     return entry ? (key || entry.span[0] >= entry.span[1] ? entry.keySpan : entry.span) : [0, 3];
   };
 
   if (!header) site.error('This is not an agent: it does not start with a header between "---" lines.');
   for (const { span, message } of header?.errors ?? []) file.report('error', span, message);
   for (const entry of header?.entries ?? []) {
-    const key = KEY_BY_SPELLING.get(plain(entry.key));
+    const key = headerKey(entry.key);
     const alike = LIMITING_KEYS.filter((each) => each[0] === plain(entry.key)[0]);
     const slip = key ? undefined : nearest(entry.key, alike);
     if (slip) file.report('error', entry.keySpan, `Unknown key "${entry.key}". Did you mean "${slip}"?`, slip);
@@ -69,7 +73,7 @@ export function readMarkdownAgent(file: SourceFile): { agent: AgentEntry; server
   const parsed = agentSchema.safeParse({ ...translate(given, site), prompt, mcpServers: names }, { reportInput: true });
   if (!parsed.success) reportIssues(parsed.error.issues, site, ['agents', 'name']);
 
-  const stem = path.basename(file.file).replace(/(\.agent)?\.md$/i, '');
+  const stem = fileStem(file.file);
   const name = typeof given.name === 'string' ? given.name.replaceAll(/[\s,*]+/g, ' ').trim() || stem : stem;
   const fields = withFleet(parsed.data ?? {}, given.agents);
   fields.description ??= /[^\s#].{0,200}/.exec(prompt)?.[0] ?? name;
@@ -84,7 +88,7 @@ function reportStrayLimit(entry: Entry, entries: Map<string, Entry>, file: Sourc
   const secondLine = raw.indexOf('\n');
   if (secondLine < 0) return;
   for (const line of raw.slice(secondLine).split('\n')) {
-    const key = KEY_BY_SPELLING.get(plain(STRAY_LIMIT.exec(line)?.[1] ?? ''));
+    const key = headerKey(STRAY_LIMIT.exec(line)?.[1] ?? '');
     if (!key || entries.has(key)) continue;
     const start = entry.span[0] + raw.indexOf(line.trim(), secondLine);
     file.report('error', [start, start + line.trim().length], `Write "${key}:" at the start of its line.`);

@@ -1,9 +1,13 @@
+import path from 'node:path';
 import { distance } from 'fastest-levenshtein';
 
 const CHOICES_SHOWN = 20;
 
 /** A name without its letter case and separators, so that `max_turns` and `maxTurns` are alike. */
 export const plain = (name: string): string => name.toLowerCase().replaceAll(/[\s_-]/g, '');
+
+/** A Markdown agent is also known by its file's name. */
+export const fileStem = (file: string): string => path.basename(file).replace(/(\.agent)?\.md$/i, '');
 
 /** The choice that `word` is probably a slip for. */
 export function nearest(word: string, choices: Iterable<string>): string | undefined {

@@ -2,13 +2,15 @@
 import { foreignTools } from './foreign-names';
 import { fits, nearest, plain } from './names';
 import type { Site } from './source-file';
-import { EDITING_TOOLS, ENGINE_TOOLS, serverOf, splitList, splitRule } from './tool-names';
+import { EDITING_TOOLS, ENGINE_TOOLS, mcpName, serverOf, splitList, splitRule } from './tool-names';
 
 /** The names that an entry may refer to. */
 export interface Known {
   tools: string[];
   /** Agents and roles. */
   agents: Set<string>;
+  /** The other names of Markdown agents, which a rule may use. */
+  fileStems: string[];
   servers: string[];
 }
 
@@ -52,9 +54,10 @@ export function resolveRules(
 /** Claude Code's older `Bash(npm test:*)` means `Bash(npm test *)`. */
 const commandPattern = (tool: string, pattern: string) => (tool === 'Bash' ? pattern.replace(/:\*$/, ' *') : pattern);
 
-function mcpTool(name: string, written: string, site: Site, known: Known, use: string): string {
+function mcpTool(rule: string, written: string, site: Site, known: Known, use: string): string {
+  const name = mcpName(rule);
   const server = serverOf(name) ?? '';
-  if (use === 'offer' && !known.servers.some((each) => fits(server, each))) {
+  if (use === 'offer' && !known.servers.some((each) => fits(server, mcpName(each)))) {
     site.warn(`"${written}" needs the MCP server "${server}", which is not defined.`, { text: written });
   }
   return name === `mcp__${server}` && server !== '*' ? `${name}__*` : name;
@@ -62,7 +65,10 @@ function mcpTool(name: string, written: string, site: Site, known: Known, use: s
 
 function deniedAgents(pattern: string | undefined, site: Site, known: Known): string[] {
   return splitList(pattern ?? '*').map((name) => {
-    if (!known.agents.has(name) && ![...known.agents].some((agent) => fits(plain(name), plain(agent)))) {
+    if (
+      !known.agents.has(name) &&
+      ![...known.agents, ...known.fileStems].some((agent) => fits(plain(name), plain(agent)))
+    ) {
       const fix = nearest(name, known.agents);
       site.warn(`No agent is named "${name}", so this rule denies nothing.`, { text: name, fix });
     }

@@ -105,6 +105,14 @@ export const serverSchema = z.strictObject({
   cwd: field(text, 'Its working folder.'),
   url: field(address, 'The address of a streamable HTTP server.'),
   headers: field(strings, 'Headers for each request. `${NAME}` is filled in from your environment.'),
+  oauth: field(
+    z.strictObject({
+      clientId: text.meta({ description: 'The id of the client that you registered.' }),
+      clientSecret: field(text, 'Its secret, best given as `${NAME}`.'),
+      callbackPort: field(count(1, 65_535), 'The local port in its redirect address.'),
+    }),
+    'For a server that does not register OAuth clients by itself.',
+  ),
 });
 
 const command = z.union([

@@ -12,7 +12,9 @@ export interface ServerEntry {
   site: Site;
 }
 
-const tolerantSchema = serverSchema.strip();
+const tolerantSchema = serverSchema.strip().extend({
+  oauth: serverSchema.shape.oauth.unwrap().strip().optional().catch(undefined),
+});
 
 /** The servers in a map that was written for another tool. */
 export function foreignServers(map: unknown, site: Site): ServerEntry[] {
@@ -57,15 +59,22 @@ export function serverFrom({ name, fields, site }: ServerEntry): McpServer | und
   const fillAll = (values: ServerFields['env']) =>
     Object.fromEntries(Object.entries(values ?? {}).map(([key, value]) => [key, fillSecret(value)]));
 
-  const { command, args = [], env, cwd, url, headers } = fields;
+  const { command, args = [], env, cwd, url, headers, oauth } = fields;
   const common = { name, source: site.source };
   let server: McpServer;
   if (url && !command && (foreign || !(fields.args || env || cwd))) {
     server = { ...common, url: fill(url), headers: fillAll(headers) };
-  } else if (command && !url && (foreign || !headers)) {
+    if (oauth)
+      server.oauth = {
+        ...oauth,
+        clientId: fill(oauth.clientId),
+        clientSecret: oauth.clientSecret && fill(oauth.clientSecret),
+      };
+  } else if (command && !url && (foreign || !(headers || oauth))) {
     server = { ...common, command: fill(command), args: args.map(fill), env: fillAll(env) };
     if (cwd || place.kind === 'workspace') server.cwd = path.resolve(place.folder, fill(cwd ?? '.'));
-  } else return leaveOut('Give either "command" with any "args", "env" and "cwd", or "url" with any "headers".');
+  } else
+    return leaveOut('Give either "command" with any "args", "env" and "cwd", or "url" with any "headers" and "oauth".');
 
   const input = /\$\{(?:input|command|config):[^}]*\}/.exec(written.join('\n'))?.[0];
   if (input) return leaveOut(`Baton cannot fill in ${input}. Use an environment variable, as \${NAME}.`);

@@ -3,16 +3,22 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { messageOf } from '../protocol/format';
 import type { Skill } from './definitions';
-import { readText, type Place } from './files';
+import { meanings, readText, type Origin, type Place } from './files';
 import { parseFrontmatter } from './frontmatter';
 import type { Site } from './source-file';
 
 const MAX_DESCRIPTION = 1024;
 
 /** Where a skill that is given by name is looked for. */
-export function skillFolders({ kind, folder }: Pick<Place, 'kind' | 'folder'>): string[] {
+export function skillFolders({ kind, folder }: Origin['place']): string[] {
   if (kind === 'user') return [path.join(folder, 'skills'), path.join(homedir(), '.claude', 'skills')];
   return ['.baton', '.claude', '.github', '.agents'].map((tool) => path.join(folder, tool, 'skills'));
+}
+
+export function skillFolder(written: string, origin: Origin): string | undefined {
+  const name = written.replace(/[\\/]SKILL\.md$/i, '');
+  const folders = [...skillFolders(origin.place).map((folder) => path.join(folder, name)), ...meanings(name, origin)];
+  return folders.find((each) => existsSync(path.join(each, 'SKILL.md')));
 }
 
 /** Finds skills, and reads each once. Only the name and description are kept: an agent loads the rest on demand. */
@@ -26,9 +32,7 @@ export class Skills {
 
   async #find(written: string, site: Site): Promise<Skill | undefined> {
     const { place } = site.file;
-    const name = written.replace(/[\\/]SKILL\.md$/i, '');
-    const folders = [...skillFolders(place).map((folder) => path.join(folder, name)), ...site.file.resolve(name)];
-    const folder = folders.find((each) => existsSync(path.join(each, 'SKILL.md')));
+    const folder = skillFolder(written, site.file);
     try {
       if (!folder) throw new Error('No folder of that name or path holds a SKILL.md.');
       const key = `${place.kind} ${folder}`;

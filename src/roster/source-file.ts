@@ -1,4 +1,3 @@
-import { homedir } from 'node:os';
 import nodePath from 'node:path';
 import type { Problem, Source, Span } from './definitions';
 import type { Found } from './discover';
@@ -41,12 +40,6 @@ export class SourceFile {
     if (this.place.kind === 'user') return 'your personal agents.yaml';
     const from = this.place.boundary.length > 1 ? nodePath.dirname(this.place.folder) : this.place.folder;
     return nodePath.relative(from, this.file).replaceAll(nodePath.sep, '/');
-  }
-
-  /** What a path written in this file may mean: beside the file, or else in its workspace folder. */
-  resolve(written: string): string[] {
-    const portable = written.replaceAll('\\', '/').replace(/^~(?=\/)/, homedir);
-    return [nodePath.dirname(this.file), this.place.folder].map((folder) => nodePath.resolve(folder, portable));
   }
 
   source(path: Path): Source {

@@ -43,6 +43,9 @@ export function splitList(text: string): string[] {
   return items.map((item) => item.trim()).filter(Boolean);
 }
 
+/** Providers refuse any other character in a tool's name. */
+export const mcpName = (name: string): string => name.replaceAll(/[^\w*-]/g, '_');
+
 /** The server in `mcp__server__tool`. */
 export const serverOf = (tool: string): string | undefined => /^mcp__(.+?)(?:__|$)/.exec(tool)?.[1];
 

@@ -50,7 +50,7 @@ function explain({ code, message }: YAMLError): string {
   if (code === 'TAB_AS_INDENT') return 'YAML cannot be indented with tabs. Use spaces.';
   if (code === 'MULTIPLE_DOCS') return 'This starts a second YAML document. Remove the "---".';
   if (code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
-  return `This is not valid YAML: ${message}.`;
+  return `This is not valid YAML: ${message.split('\n')[0]?.slice(0, 120)}.`;
 }
 
 const TOO_DEEP = `This is nested more than ${MAX_DEPTH} levels deep.`;
