@@ -41,6 +41,7 @@ export function createCatalog(config: ModelConfig): Catalog {
   const servers = byName(config.servers);
   const facts = byName(config.facts);
   const defaultModel = config.defaultModel?.trim() || DEFAULT_MODEL;
+  const keys = [config.anthropic, ...servers.values()].flatMap((connection) => connection?.apiKey?.trim() || []);
   const hasKey = Boolean(config.anthropic?.apiKey?.trim());
 
   const providerNamed = memoized(async (name): Promise<Provider> => {
@@ -85,6 +86,8 @@ export function createCatalog(config: ModelConfig): Catalog {
 
   return {
     providers: [...(hasKey ? ['anthropic'] : []), ...hosted.keys(), ...servers.keys()],
+
+    keys: () => keys,
 
     async resolve(name, effort) {
       const given = name?.trim() || defaultModel;

@@ -22,6 +22,7 @@ export function registerModels(context: vscode.ExtensionContext, log: vscode.Log
   );
   const catalog: ModelCatalog = {
     resolve: async (name, effort) => (await store.catalog()).resolve(name, effort),
+    keys: () => store.keys,
     searchWeb: async (query, options) => (await store.catalog()).searchWeb(query, options),
   };
   return {

@@ -6,6 +6,8 @@ import { type EditorConfig, readConfig, secretName, SECTION } from './settings';
 export class ModelStore implements vscode.Disposable {
   readonly #listeners: vscode.Disposable[];
   #catalog: Promise<Catalog> | undefined;
+  /** Every key that has been in use, since a run may still hold one that was replaced. */
+  keys: string[] = [];
 
   constructor(
     private readonly secrets: vscode.SecretStorage,
@@ -23,7 +25,11 @@ export class ModelStore implements vscode.Disposable {
 
   catalog(): Promise<Catalog> {
     this.#catalog ??= Promise.all([import('../../models/catalog'), this.config()]).then(
-      ([{ createCatalog }, config]) => createCatalog(config),
+      ([{ createCatalog }, config]) => {
+        const catalog = createCatalog(config);
+        this.keys = [...new Set([...this.keys, ...catalog.keys()])];
+        return catalog;
+      },
       (error: unknown) => {
         this.#catalog = undefined;
         throw error;

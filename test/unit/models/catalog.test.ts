@@ -29,6 +29,7 @@ describe('the model catalog', () => {
         ['my-box/org/Qwen:8b', 8192],
       ],
     );
+    assert.deepEqual(catalog.keys(), [server.env.ANTHROPIC_API_KEY]);
     assert.deepEqual(server.requests, []);
   });
 
