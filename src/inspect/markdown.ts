@@ -110,9 +110,10 @@ function subTasks(state: RunState): BlockContent[] {
 function replyBlock(block: ReplyBlock, { calls }: Transcript): BlockContent[] {
   if (block.type === 'text') return [quote(block.text)];
   if (block.type !== 'tool_use') return [];
-  const { title, result } = calls.get(block.id) ?? {};
+  const { title = block.name, result } = calls.get(block.id) ?? {};
+  const name = title.startsWith(block.name) ? title : `${block.name}: ${title}`;
   return [
-    label(`${title || block.name}${result ? (result.isError ? ' (failed)' : '') : ' (no result)'}`),
+    label(`${name}${result ? (result.isError ? ' (failed)' : '') : ' (no result)'}`),
     ...(result ? [code(clip(textOf(result.content), EXCERPT_CHARS))] : []),
   ];
 }
@@ -122,7 +123,7 @@ function entryOf(entry: Entry, transcript: Transcript): BlockContent[] {
   if (entry.kind === 'notice') return [paragraph(`Notice: ${entry.text}`)];
   if (entry.kind === 'input' && entry.user) return [label('The user'), quote(entry.user.text)];
   const title = entry.kind === 'summary' ? 'Summary of the history so far' : (entry.label ?? 'Input');
-  return [label(title), code(clip(textOf(entry.blocks), EXCERPT_CHARS))];
+  return [label(title), code(clip(entry.blocks.map((block) => textOf([block])).join('\n\n'), EXCERPT_CHARS))];
 }
 
 function transcripts(state: RunState): BlockContent[] {

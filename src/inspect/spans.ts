@@ -114,7 +114,7 @@ class Trace {
   }
 
   #request(event: Extract<RunEvent, { usage: Usage }>): void {
-    const id = this.state.attempts.get(event.attempt ?? '')?.model.resolved ?? 'unknown';
+    const id = this.state.attempts.get(event.attempt ?? '')?.model.resolved || 'unknown';
     const model = id.slice(id.indexOf('/') + 1);
     const parent = this.#attempt(event);
     const span = this.#span('request', event, `chat ${model}`, parent, {
