@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { messageOf } from '../protocol/format';
 import type { Run } from '../run/api';
 import type { Engine } from '../run/engine';
+import type { EditorModels } from './models';
 
 const BATCH_MS = 100;
 const CURRENT_RUN = 'currentRun';
@@ -34,6 +35,7 @@ export class App {
   constructor(
     readonly context: vscode.ExtensionContext,
     readonly log: vscode.LogOutputChannel,
+    readonly models: EditorModels,
     loadEngine: () => Promise<Engine>,
   ) {
     this.#loadEngine = loadEngine;
@@ -136,6 +138,14 @@ export class App {
       .showErrorMessage(plainText(messageOf(error)), ...actions)
       .then((chosen) => chosen && vscode.commands.executeCommand(chosen.command));
   };
+
+  /** An engine serves one set of folders, so its runs are closed with it. */
+  async restartEngine(): Promise<void> {
+    await this.dispose();
+    this.#engine = undefined;
+    this.#runs.clear();
+    this.select(undefined);
+  }
 
   async dispose(): Promise<void> {
     await (await this.#engine)?.dispose();

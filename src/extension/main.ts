@@ -1,13 +1,47 @@
 import * as vscode from 'vscode';
 import { App } from './app';
+import { registerInspect } from './inspect';
+import { registerModels } from './models';
+import { registerPanel } from './panel';
+import { registerRoster } from './roster';
+import { registerRunCommands } from './run-commands';
+import { registerStatusBar } from './status-bar';
+import { registerSubagents } from './subagents/tree';
+import { registerTask } from './task';
+import { watchRuns } from './watch-runs';
+
+const FEATURES = [
+  registerTask,
+  registerSubagents,
+  registerStatusBar,
+  registerRunCommands,
+  registerPanel,
+  registerRoster,
+  registerInspect,
+  registerWindowCommands,
+  watchRuns,
+];
 
 let app: App | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Baton', { log: true });
   context.subscriptions.push(log);
-  app = new App(context, log, () => Promise.reject(new Error('This build has no engine.')));
-  app.command('baton.showLog', () => log.show());
+  const models = registerModels(context, log);
+  app = new App(context, log, models, async () => (await import('./engine')).editorEngine(models.catalog, log));
+  for (const register of FEATURES) register(app);
 }
 
 export const deactivate = (): Promise<void> | undefined => app?.dispose();
+
+function registerWindowCommands(app: App): void {
+  const { executeCommand } = vscode.commands;
+  app.command('baton.showLog', () => app.log.show());
+  app.command('baton.openSettings', () =>
+    executeCommand('workbench.action.openSettings', `@ext:${app.context.extension.id}`),
+  );
+  app.command('baton.openRules', async () => {
+    const [{ rulesFile }, { batonHome }] = await Promise.all([import('../run/consent-store'), import('../run/home')]);
+    await vscode.window.showTextDocument(vscode.Uri.file(rulesFile(batonHome())));
+  });
+}

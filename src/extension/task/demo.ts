@@ -1,0 +1,45 @@
+import * as vscode from 'vscode';
+import { copySample, isPristine, isSample } from '../../demo/sample';
+import type { Place } from '../../protocol/task-view';
+import type { App } from '../app';
+import type { Draft } from './draft';
+
+const firstFolder = () => vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+
+export function placeOfWindow(): Place {
+  const folder = firstFolder();
+  if (folder === undefined) return 'noFolder';
+  return isSample(folder) ? 'sample' : 'project';
+}
+
+/** The demo only ever plays on an untouched copy of the sample, never on the user's own files. */
+export function registerDemo(app: App, draft: Draft, view: { showText(): void; focus(): Promise<void> }): void {
+  const { extensionPath, globalStorageUri } = app.context;
+
+  async function play(): Promise<void> {
+    const { playDemo } = await import('../../demo');
+    app.select(await playDemo(await app.engine()));
+    await vscode.commands.executeCommand('baton.task.focus');
+  }
+
+  /** A new copy plays by itself if it was made for that, or if there is no model to give the task to. */
+  async function greet(): Promise<void> {
+    if ((await (await app.engine()).list()).length) return;
+    const hasModel = await app.models.catalog.resolve().catch(() => undefined);
+    if (!hasModel || firstFolder()?.startsWith(globalStorageUri.fsPath)) return play();
+    draft.text ||= (await import('../../demo/script')).DEMO_TASK;
+    view.showText();
+    await view.focus();
+  }
+
+  app.command('baton.runDemo', async () => {
+    const folder = firstFolder();
+    if (folder !== undefined && isSample(folder) && (await isPristine(extensionPath, folder))) return play();
+    const copy = vscode.Uri.joinPath(globalStorageUri, 'demo', Date.now().toString(36), 'baton-sample');
+    await copySample(extensionPath, copy.fsPath);
+    const forceNewWindow = placeOfWindow() === 'project';
+    await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(copy.fsPath), { forceNewWindow });
+  });
+
+  if (placeOfWindow() === 'sample') greet().catch(app.showError);
+}

@@ -1,0 +1,124 @@
+import * as vscode from 'vscode';
+import { messageOf, plural } from '../../protocol/format';
+import { leadAttempts } from '../../protocol/select';
+import { TASK_VIEW_COMMANDS, type FromTaskView, type Refusal, type ToTaskView } from '../../protocol/task-view';
+import type { Handlers } from '../../protocol/webview';
+import { ActionableError, type App } from '../app';
+import { connectWebview, type Connection } from '../webview/connect';
+import { attachmentOfBytes, attachmentOfUri } from './attachments';
+import { placeOfWindow } from './demo';
+import type { Draft } from './draft';
+import { listFiles } from './files';
+import { queueOf } from './queue';
+import { rankPaths } from './rank';
+import { sendDraft } from './send';
+
+const SUGGESTIONS = 8;
+type Focusable = Extract<ToTaskView, { type: 'focus' }>['on'];
+
+export class TaskView implements vscode.WebviewViewProvider {
+  readonly #app: App;
+  readonly #draft: Draft;
+  #view: vscode.WebviewView | undefined;
+  #connection: Connection<ToTaskView> | undefined;
+  /** What the page has, so that only changes are sent. It is unset until the page has loaded. */
+  #sent: Map<string, string> | undefined;
+  #focus: Focusable | undefined;
+  #remedy: string | undefined;
+
+  constructor(app: App, draft: Draft) {
+    this.#app = app;
+    this.#draft = draft;
+  }
+
+  get visible(): boolean {
+    return this.#view?.visible ?? false;
+  }
+
+  async resolveWebviewView(view: vscode.WebviewView): Promise<void> {
+    await this.#app.currentRun();
+    const connection = connectWebview<FromTaskView, ToTaskView>(view.webview, {
+      extensionUri: this.#app.context.extensionUri,
+      entry: 'task',
+      handlers: this.#handlers(),
+      shown: (state) => leadAttempts(state).map(({ id }) => id),
+      onReady: () => {
+        this.#sent = new Map();
+        this.showText();
+        connection.post({ type: 'place', place: placeOfWindow() });
+        this.update();
+      },
+    });
+    this.#view = view;
+    this.#connection = connection;
+    view.onDidDispose(() => {
+      connection.dispose();
+      this.#view = this.#connection = this.#sent = undefined;
+    });
+    this.update();
+  }
+
+  /** Shows the view and puts the keyboard in it. Only what the user has just asked for may call this. */
+  async focus(on: Focusable = 'composer'): Promise<void> {
+    await vscode.commands.executeCommand('baton.task.focus');
+    this.#focus = on;
+    this.update();
+  }
+
+  /** An empty composer takes up the draft's text. */
+  showText(): void {
+    this.#connection?.post({ type: 'text', text: this.#draft.text });
+  }
+
+  update(): void {
+    if (!this.#view) return;
+    this.#connection?.show(this.#app.current);
+    const items = queueOf(this.#app.runs.values());
+    if ((this.#view.badge?.value ?? 0) !== items.length)
+      this.#view.badge = { value: items.length, tooltip: `${plural(items.length, 'request')} for you` };
+    if (!this.#sent) return;
+    const messages: ToTaskView[] = [
+      { type: 'composition', composition: this.#draft.composition },
+      { type: 'queue', items },
+    ];
+    for (const message of messages) {
+      const json = JSON.stringify(message);
+      if (this.#sent.get(message.type) !== json) this.#connection?.post(message);
+      this.#sent.set(message.type, json);
+    }
+    if (this.#focus) this.#connection?.post({ type: 'focus', on: this.#focus });
+    this.#focus = undefined;
+  }
+
+  async #send(text: string): Promise<Refusal | undefined> {
+    try {
+      await sendDraft(this.#app, this.#draft, text);
+      return undefined;
+    } catch (error) {
+      this.#app.log.warn(`A message was not sent: ${messageOf(error)}`);
+      const action = error instanceof ActionableError ? error.action : undefined;
+      this.#remedy = action?.command;
+      return { message: messageOf(error), remedy: action?.title };
+    }
+  }
+
+  #handlers(): Handlers<FromTaskView> {
+    const app = this.#app;
+    const draft = this.#draft;
+    return {
+      typed: ({ text }) => (draft.text = text),
+      send: ({ text }) => this.#send(text),
+      remedy: () => this.#remedy && vscode.commands.executeCommand(this.#remedy),
+      addressLead: () => draft.choose({ subTask: undefined }),
+      findFiles: async ({ query }) => rankPaths(await listFiles(), query, SUGGESTIONS),
+      attachBytes: async ({ name, data }) => draft.attach(await attachmentOfBytes(name, Buffer.from(data, 'base64'))),
+      attachUris: async ({ uris }) =>
+        draft.attach(...(await Promise.all(uris.map((uri) => attachmentOfUri(vscode.Uri.parse(uri)))))),
+      detach: ({ index }) => draft.detach(...draft.attachments.slice(index, index + 1)),
+      answer: async ({ run, request, answer }) => (await app.run(run)).answer(request, answer),
+      rejectPlan: async ({ run, plan, reason }) => (await app.run(run)).rejectPlan(plan, reason),
+      command: ({ command, target }) =>
+        TASK_VIEW_COMMANDS.includes(command) && vscode.commands.executeCommand(command, ...(target ? [target] : [])),
+    };
+  }
+}

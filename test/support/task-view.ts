@@ -1,0 +1,44 @@
+import type { FrameLocator } from 'playwright-core';
+import { call, startScriptedServer, type Script, type ScriptedServer } from '../../src/testing/scripted-server';
+import { useEditor, type Editor, type EditorOptions } from './editor';
+
+/** An editor whose model is a scripted server. Each test sets the script that it needs. */
+export function useScriptedEditor(suite: Mocha.Suite, options: EditorOptions = {}) {
+  const model = {} as { script: Script; server: ScriptedServer };
+  const editor = useEditor(suite, async () => {
+    model.server = await startScriptedServer((request) => model.script(request));
+    return { ...options, env: { ...model.server.env, ...options.env } };
+  });
+  suite.afterAll('close the server', () => model.server?.close());
+  return { editor, model };
+}
+
+export const composerOf = (task: FrameLocator) => task.locator('.composer textarea');
+
+export async function sendMessage(task: FrameLocator, text: string): Promise<void> {
+  await composerOf(task).fill(text);
+  await composerOf(task).press('Enter');
+}
+
+/** Starts a task from the palette, by keyboard, and returns the Task view. */
+export async function coordinate(editor: Editor, text: string): Promise<FrameLocator> {
+  await editor.command('Baton: Coordinate task');
+  const task = await editor.webview('task');
+  await task.getByText('Coordinate a task').waitFor();
+  await task.locator('.composer textarea:focus').waitFor();
+  await editor.page.keyboard.insertText(text);
+  await editor.page.keyboard.press('Enter');
+  return task;
+}
+
+export const runStatus = (task: FrameLocator, status: string) =>
+  task.locator('.run-bar').getByText(status, { exact: true });
+
+export const report = (summary: string, status = 'complete') => call('Report', { status, summary });
+
+/** A promise for a script to wait on, and the function that lets it go on. */
+export function gate() {
+  let open = () => {};
+  const opened = new Promise<void>((resolve) => (open = resolve));
+  return { open, opened };
+}

@@ -1,0 +1,184 @@
+import { useRef, useState, type DragEvent, type KeyboardEvent } from 'react';
+import { flushSync } from 'react-dom';
+import { MAX_ATTACHMENT_BYTES } from '../../src/protocol/attachments';
+import { formatDollars, messageOf } from '../../src/protocol/format';
+import { leadAttempts } from '../../src/protocol/select';
+import type { RunState } from '../../src/protocol/state';
+import type { Composition, Refusal } from '../../src/protocol/task-view';
+import { Button, Icon, IconButton, Link, Notice } from '../shared/controls';
+import { request, runCommand, send, useMessage } from './channel';
+import { useFileSuggestions } from './suggestions';
+
+const ATTACHMENT_ICONS = {
+  file: 'file',
+  selection: 'selection',
+  problems: 'warning',
+  image: 'file-media',
+  data: 'json',
+};
+
+export function Composer({ run, composition }: { run?: RunState; composition: Composition }) {
+  const input = useRef<HTMLTextAreaElement>(null);
+  const [text, setText] = useState('');
+  const [caret, setCaret] = useState(0);
+  const [sending, setSending] = useState(false);
+  const [refusal, setRefusal] = useState<Refusal>();
+  const refuse = (error: unknown) => setRefusal({ message: messageOf(error) });
+
+  useMessage('text', (message) => setText((typed) => typed || message.text));
+  useMessage('focus', ({ on }) => on === 'composer' && input.current?.focus());
+
+  function edit(next: string) {
+    setText(next);
+    setRefusal(undefined);
+    send({ type: 'typed', text: next });
+  }
+
+  const suggestions = useFileSuggestions(text, caret, (next, position) => {
+    flushSync(() => edit(next));
+    input.current?.setSelectionRange(position, position);
+    setCaret(position);
+  });
+
+  async function submit() {
+    if (sending) return;
+    setSending(true);
+    const refused = await request({ type: 'send', text }).finally(() => setSending(false));
+    // What was typed while the message was on its way stays.
+    const now = input.current?.value ?? '';
+    if (refused) setRefusal(refused);
+    else edit(now.startsWith(text) ? now.slice(text.length) : now);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.nativeEvent.isComposing) return;
+    if (suggestions.takeKey(event)) event.preventDefault();
+    else if (event.key === 'Enter' && !event.shiftKey) {
+      event.preventDefault();
+      submit().catch(refuse);
+    }
+  }
+
+  function onDrop(event: DragEvent) {
+    const { files } = event.dataTransfer;
+    const uris = event.dataTransfer.getData('text/uri-list').split(/\r?\n/).filter(Boolean);
+    if (!files.length && !uris.length) return;
+    event.preventDefault();
+    (files.length ? attachFiles(files) : request({ type: 'attachUris', uris })).catch(refuse);
+  }
+
+  const conversation = run?.settings.demo ? undefined : run;
+  const lead = conversation && leadAttempts(conversation).at(-1)?.agent;
+  const recipient = composition.subTask ?? lead ?? composition.agent ?? 'coordinator';
+  const prompt = conversation || composition.agent ? `Message ${recipient}` : 'Describe a task';
+  return (
+    <>
+      {refusal && (
+        <div role="alert">
+          <Notice severity="error">
+            {refusal.message} {refusal.remedy && <Link onClick={() => send({ type: 'remedy' })}>{refusal.remedy}</Link>}
+          </Notice>
+        </div>
+      )}
+      <div className="composer" onDragOver={(event) => event.preventDefault()} onDrop={onDrop}>
+        {suggestions.list}
+        <Attachments attachments={composition.attachments} />
+        <textarea
+          ref={input}
+          aria-label={prompt}
+          aria-description="Enter sends. Shift+Enter starts a new line. @ names a file."
+          aria-autocomplete="list"
+          {...suggestions.aria}
+          placeholder={`${prompt} (@ for files)`}
+          value={text}
+          onChange={({ target }) => {
+            edit(target.value);
+            setCaret(target.selectionStart);
+          }}
+          onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
+          onBlur={suggestions.close}
+          onKeyDown={onKeyDown}
+          onPaste={({ clipboardData }) => {
+            // Office programs put a picture of copied text beside the text itself.
+            if (!clipboardData.types.includes('text/plain')) attachFiles(clipboardData.files).catch(refuse);
+          }}
+        />
+        <div className="composer-tools">
+          <Pickers recipient={recipient} composition={composition} />
+          {run?.status === 'running' && (
+            <IconButton
+              icon="stop-circle"
+              label="Stop the run"
+              onClick={() => runCommand('baton.stop', { run: run.id })}
+            />
+          )}
+          <IconButton icon="send" label="Send" disabled={sending} onClick={() => submit().catch(refuse)} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+async function attachFiles(files: FileList): Promise<void> {
+  for (const file of [...files]) {
+    if (file.size > MAX_ATTACHMENT_BYTES)
+      throw new Error(`${file.name} is over ${MAX_ATTACHMENT_BYTES / 1e6} MB. Attach a smaller file.`);
+    const url = await new Promise<string>((resolve, reject) => {
+      const reader = new FileReader();
+      reader.addEventListener('load', () => resolve(reader.result as string));
+      reader.addEventListener('error', () => reject(reader.error));
+      reader.readAsDataURL(file);
+    });
+    await request({ type: 'attachBytes', name: file.name, data: url.slice(url.indexOf(',') + 1) });
+  }
+}
+
+function Attachments({ attachments }: Pick<Composition, 'attachments'>) {
+  if (!attachments.length) return null;
+  return (
+    <ul className="attachments row wrap small" aria-label="Attachments">
+      {attachments.map(({ kind, label }, index) => (
+        <li key={index} className="row" title={label}>
+          <Icon name={ATTACHMENT_ICONS[kind]} />
+          <span className="ellipsis">{label}</span>
+          <IconButton icon="close" label={`Remove ${label}`} onClick={() => send({ type: 'detach', index })} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Pickers({ recipient, composition }: { recipient: string; composition: Composition }) {
+  const { model, budget, planFirst = false, agent, subTask } = composition;
+  const dollars = budget === undefined ? undefined : formatDollars(budget);
+  const picker = (name: string, value: string, command: Parameters<typeof runCommand>[0], shown = value) => (
+    <Button
+      kind="quiet"
+      title={`${name}: ${value}`}
+      aria-label={`${name}: ${value}`}
+      onClick={() => runCommand(command)}
+    >
+      <span className="ellipsis">{shown}</span>
+      <Icon name="chevron-down" />
+    </Button>
+  );
+  return (
+    <div className="pickers row wrap grow">
+      <IconButton icon="add" label="Attach" onClick={() => runCommand('baton.attach')} />
+      {picker('Recipient', recipient, 'baton.chooseRecipient')}
+      {picker('Model', model ?? 'default', 'baton.chooseModel', model?.replace(/^[^/]*\//, '') ?? 'Model')}
+      {picker('Budget', dollars ?? 'default', 'baton.setBudget', dollars?.replace('.00', '') ?? 'Budget')}
+      {agent === undefined && subTask === undefined && (
+        <Button
+          kind="quiet"
+          icon={planFirst ? 'check' : undefined}
+          title="Hold each plan until you approve it"
+          aria-pressed={planFirst}
+          onClick={() => runCommand('baton.togglePlanFirst')}
+        >
+          Plan first
+        </Button>
+      )}
+    </div>
+  );
+}
