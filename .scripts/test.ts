@@ -5,9 +5,10 @@ import { tmpdir } from 'node:os';
 import { join, resolve, sep } from 'node:path';
 import { parseArgs } from 'node:util';
 import { messageOf } from '../src/protocol/format';
+import { getBrowser } from '../test/support/editor-window';
 import { runHostSuite } from '../test/support/host-suite';
 import { getEditor } from './editors';
-import { checkout, findProgram, hasDisplay, installPackages, packageExtension } from './programs';
+import { checkout, findProgram, hasDisplay, installPackages, packageExtension, run } from './programs';
 
 const SUITES = ['unit', 'cli', 'host', 'ui'];
 
@@ -22,9 +23,14 @@ const { values, positionals } = parseArgs({
   options: { grep: { type: 'string', short: 'g' } },
 });
 
+const isIn = (suite: string, path: string) => (path + sep).startsWith(join(checkout, 'test', suite) + sep);
+
 function testFiles(target: string): string[] {
   const path = SUITES.includes(target) ? join(checkout, 'test', target) : resolve(target);
-  if (!existsSync(path)) throw new Error(`${target} is no suite (${SUITES.join(', ')}), folder or file.`);
+  if (!existsSync(path) || !SUITES.some((suite) => isIn(suite, path))) {
+    console.error(`${target} is neither a suite (${SUITES.join(', ')}) nor a file or folder in one.`);
+    process.exit(2);
+  }
   if (path.endsWith('.ts') || path.endsWith('.tsx')) return [path];
   return readdirSync(path, { recursive: true, encoding: 'utf8' })
     .filter((file) => /\.test\.tsx?$/.test(file))
@@ -50,7 +56,8 @@ async function runSuite(suite: string, files: string[]): Promise<Tally> {
   const folder = mkdtempSync(join(tmpdir(), 'baton-tally-'));
   const tally = join(folder, 'tally.json');
   try {
-    if (suite !== 'unit') process.env['BATON_VSIX'] ??= packageExtension();
+    if (suite === 'unit') run('npm', ['run', 'build']);
+    else process.env['BATON_VSIX'] ??= packageExtension();
     if (suite === 'host' || suite === 'ui') await prepareEditor();
     if (suite === 'host') await runHostSuite(files, tally, values.grep);
     else runMocha(files, tally);
@@ -64,6 +71,7 @@ async function runSuite(suite: string, files: string[]): Promise<Tally> {
 async function prepareEditor(): Promise<void> {
   const { kind } = await getEditor();
   if (kind === 'desktop' && !hasDisplay()) throw new Error('Desktop VS Code needs a display. Run `xvfb-run npm test`.');
+  if (kind === 'code-server') getBrowser();
 }
 
 /** Without bubblewrap, commands run on a scratch copy, and the tests of the overlay skip. */
@@ -76,14 +84,12 @@ function prepareSandbox(): void {
   }
 }
 
-const describe = ({ passed, failed, skipped }: Tally) => `${passed} passed, ${failed} failed, ${skipped} skipped`;
-
 const files = (positionals.length ? positionals : SUITES).flatMap(testFiles);
 const total: Tally = { passed: 0, failed: 0, skipped: 0 };
 const summary: string[] = [];
 prepareSandbox();
 for (const suite of SUITES) {
-  const own = files.filter((file) => file.startsWith(join(checkout, 'test', suite) + sep));
+  const own = files.filter((file) => isIn(suite, file));
   if (!own.length) continue;
   console.log(`\nRunning the ${suite} suite`);
   try {
@@ -95,5 +101,5 @@ for (const suite of SUITES) {
     summary.push(`${suite}: could not run, which counts as a failure. ${messageOf(error)}`);
   }
 }
-console.log(`\n${summary.join('\n')}\n\n${describe(total)}`);
+console.log(`\n${summary.join('\n')}\n\n${total.passed} passed, ${total.failed} failed, ${total.skipped} skipped`);
 process.exitCode = total.failed || !total.passed ? 1 : 0;

@@ -28,7 +28,7 @@ const OFFLINE = [
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
 
-function getBrowser(): string {
+export function getBrowser(): string {
   const mac = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
   const found = process.env['BATON_BROWSER'] ?? findProgram('chromium', 'chromium-browser', 'google-chrome', mac);
   if (found) return found;
