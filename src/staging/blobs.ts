@@ -11,6 +11,8 @@ export interface Blobs {
   get(version: Version): FileContent | undefined;
 }
 
+const CACHE_BYTES = 16 * 2 ** 20;
+
 const hashOf = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex').slice(0, 32);
 
 export const versionOf = (content: FileContent | undefined): Version =>
@@ -23,19 +25,35 @@ export function openBlobs(runFolder: string): Blobs {
   const folder = join(runFolder, 'blobs');
   const fileOf = (version: string): string => join(folder, version.slice(version.indexOf(':') + 1));
 
+  const cache = new Map<string, FileContent>();
+  let cachedBytes = 0;
+
+  function remember(version: string, content: FileContent): FileContent {
+    cache.set(version, content);
+    cachedBytes += content.bytes.length;
+    for (const [oldest, { bytes }] of cache) {
+      if (cachedBytes <= CACHE_BYTES) break;
+      cache.delete(oldest);
+      cachedBytes -= bytes.length;
+    }
+    return content;
+  }
+
   function get(version: string): FileContent;
   function get(version: Version): FileContent | undefined;
   function get(version: Version): FileContent | undefined {
     if (version === null) return undefined;
+    const cached = cache.get(version);
+    if (cached) return cached;
     const file = fileOf(version);
     const content = existsSync(file) ? { bytes: readFileSync(file), mode: modeOf(version) } : undefined;
-    if (versionOf(content) === version) return content;
+    if (content && versionOf(content) === version) return remember(version, content);
     throw new Error(`The stored copy ${file} is missing or damaged, so its change cannot be used. Run the task again.`);
   }
 
   function put(content: FileContent | undefined): Version {
     const version = versionOf(content);
-    if (!content || version === null || existsSync(fileOf(version))) return version;
+    if (!content || version === null || cache.has(version) || existsSync(fileOf(version))) return version;
     const draft = join(folder, `${process.pid}.tmp`);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     writeFileSync(draft, content.bytes, { mode: 0o600 });

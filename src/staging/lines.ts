@@ -19,10 +19,12 @@ export interface LineEdit {
   newEnd: number;
 }
 
-export const rawText = (bytes: Uint8Array): string =>
+const rawText = (bytes: Uint8Array): string =>
   Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1');
 
 export const joinLines = (lines: string[]): Uint8Array => Buffer.from(lines.join(''), 'latin1');
+
+export const splitLines = (text: string): string[] => text.match(/[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+/g) ?? [];
 
 /** The lines as an editor counts them, or nothing for a link or a binary file. */
 export function linesOf({ bytes, mode }: FileContent): string[] | undefined {
@@ -30,7 +32,7 @@ export function linesOf({ bytes, mode }: FileContent): string[] | undefined {
   const raw = rawText(bytes);
   if (raw.startsWith('\xff\xfe')) return wideLines(raw, '\r\0', '\n\0');
   if (raw.startsWith('\xfe\xff')) return wideLines(raw, '\0\r', '\0\n');
-  return raw.includes('\0') ? undefined : (raw.match(/[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+/g) ?? []);
+  return raw.includes('\0') ? undefined : splitLines(raw);
 }
 
 function wideLines(raw: string, cr: string, lf: string): string[] {

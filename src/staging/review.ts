@@ -17,11 +17,10 @@ import type { Staging } from './staging';
 import { staleSubTasks } from './stale';
 import { rollBack } from './transaction';
 import type { FileContent } from './view';
-import type { Workspace } from './workspace';
 
 /** What the user does with a run's proposal. Actions may be taken while agents work. */
 export interface Review {
-  readonly workspace: Workspace;
+  readonly staging: Staging;
   /** By path, in order. */
   files(): ReadonlyMap<string, ReviewFile>;
   content(version: Version): FileContent | undefined;
@@ -62,7 +61,7 @@ export interface Review {
 }
 
 export function createReview(staging: Staging): Review {
-  const { workspace, journal, blobs } = staging;
+  const { journal, blobs } = staging;
   const { state } = journal;
   const { review } = state;
   const files = reviewModel(blobs, review);
@@ -165,7 +164,7 @@ export function createReview(staging: Staging): Review {
   }
 
   return {
-    workspace,
+    staging,
     files,
     content: (version) => blobs.get(version),
     changesBy: (attempt) => ownChanges(review.layers.get(attempt)?.files ?? new Map()),

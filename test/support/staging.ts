@@ -1,7 +1,18 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import {
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { openJournal } from '../../src/run/journal';
+import { createReview } from '../../src/staging/review';
 import { createStaging } from '../../src/staging/staging';
 import { folderWorkspace } from '../../src/staging/workspace';
 
@@ -67,6 +78,15 @@ export function stage(files: Record<string, string | Uint8Array> = {}, buffers?:
       await worker.merge();
     }
 
+    const review = createReview(staging);
+    /** Decides on some of a file's hunks, by their place in it, or on all. */
+    const decide = (path: string, decision, ...places: number[]) => {
+      const hunks = review
+        .files()
+        .get(path)
+        .hunks.filter((_, place) => !places.length || places.includes(place));
+      return review.decide([[path, hunks.map(({ key }) => key)]], decision);
+    };
     const proposed = (path: string) => textIn(staging.proposal, path);
     return {
       folder,
@@ -76,6 +96,8 @@ export function stage(files: Record<string, string | Uint8Array> = {}, buffers?:
       journal,
       state: journal.state.review,
       staging,
+      review,
+      decide,
       attempt,
       propose,
       proposed,
@@ -89,3 +111,24 @@ export async function textIn(view, path: string) {
   const content = await view.read(path);
   return content && Buffer.from(content.bytes).toString();
 }
+
+/** Everything in a folder but git's data: names, permissions, link targets and bytes. */
+export function snapshot(root: string, folder = ''): Record<string, string> {
+  const names = readdirSync(join(root, folder)).filter((name) => name !== '.git');
+  const entries = names.flatMap((name): [string, string][] => {
+    const [path, absolute] = [join(folder, name), join(root, folder, name)];
+    const stats = lstatSync(absolute);
+    if (stats.isDirectory()) return [[path, 'folder'], ...Object.entries(snapshot(root, path))];
+    if (stats.isSymbolicLink()) return [[path, `-> ${readlinkSync(absolute)}`]];
+    return [[path, `${(stats.mode & 0o777).toString(8)} ${readFileSync(absolute, 'latin1')}`]];
+  });
+  return Object.fromEntries(entries);
+}
+
+export const git = (cwd: string, args: string, input?: string) =>
+  execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args.split(' ')], {
+    cwd,
+    input,
+    encoding: 'utf8',
+    stdio: 'pipe',
+  });
