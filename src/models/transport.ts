@@ -1,5 +1,5 @@
-import type { Agent } from 'node:http';
-import nodeFetch, { type RequestInit } from 'node-fetch';
+import http, { type Agent, type IncomingMessage } from 'node:http';
+import { json, text } from 'node:stream/consumers';
 import { getProxyForUrl } from 'proxy-from-env';
 import { ModelError } from '../agent/model';
 import type { Server } from './faults';
@@ -13,21 +13,45 @@ async function proxyAgentFor(url: string): Promise<Agent | undefined> {
     : new (await import('http-proxy-agent')).HttpProxyAgent(proxy, { keepAlive: true });
 }
 
+/** What the SDKs pass to `fetch` for the calls that Baton makes. */
+interface Init {
+  method: string;
+  headers: Headers;
+  body?: string;
+  signal?: AbortSignal;
+}
+
 /**
- * A `fetch` on `node:http` for one server. The global one takes far more memory, ignores proxy variables and gives up
- * on a server that needs five minutes to start. VS Code adds its own proxy and certificates to `node:http`.
+ * As much of `fetch` as the SDKs use, on `node:http`, to which VS Code adds its proxy and certificates. The global one
+ * takes a third more memory, ignores proxy variables, and gives up on a server that needs five minutes to start.
  */
 export async function fetchFor({ baseUrl, provider, remedies }: Server): Promise<typeof fetch> {
   const agent = await proxyAgentFor(baseUrl);
-  const send = async (url: string, init: RequestInit) => {
-    const response = await nodeFetch(url, { ...init, agent });
-    if (!response.ok || !response.headers.get('content-type')?.startsWith('text/html')) return response;
-    response.body?.resume();
-    throw new ModelError(
-      'unavailable',
-      `${baseUrl} answered with a web page, not as an API. ${remedies.address(provider)}`,
-    );
-  };
-  // Its body is a Node stream, which both SDKs read as an async iterable.
+  const client = baseUrl.startsWith('https:') ? (await import('node:https')).default : http;
+
+  async function send(url: string, { method, headers: sent, body, signal }: Init) {
+    const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
+      const options = { method, headers: Object.fromEntries(sent), agent, signal };
+      client.request(url, options, resolve).on('error', reject).end(body);
+    });
+    const status = incoming.statusCode ?? 0;
+    const headers = new Headers(Object.entries(incoming.headers).map(([name, value]) => [name, String(value)]));
+    const isPage = status < 300 && headers.get('content-type')?.startsWith('text/html');
+    // A redirect is not followed, since it would take the key and the prompt to another address.
+    if (isPage || (status >= 300 && status < 400)) {
+      incoming.destroy();
+      const answer = isPage ? 'a web page' : `a redirect to ${headers.get('location')}`;
+      throw new ModelError('unavailable', `${baseUrl} answered with ${answer}. ${remedies.address(provider)}`);
+    }
+    return {
+      url,
+      status,
+      ok: status < 300,
+      headers,
+      body: incoming,
+      text: () => text(incoming),
+      json: () => json(incoming),
+    };
+  }
   return send as unknown as typeof fetch;
 }

@@ -7,8 +7,6 @@ const LIFETIME_MS = 5 * 60_000;
 /** In units of the input price: what a write costs extra, and what a read saves. */
 const WRITE_PREMIUM = 0.25;
 const READ_SAVING = 0.9;
-/** The chance that a conversation has a second turn, until its siblings show otherwise. */
-const LIKELY = 0.8;
 
 /** Where a request's cache breakpoints go. */
 export interface Breakpoints {
@@ -49,9 +47,9 @@ export class PromptCache {
     if (turn === 1) shared.secondTurns++;
     const siblingWrites = shared.writers > 0 && shared.readableUntil < now;
     const own = tokensInMessages(request.messages);
-    // Without tools, a conversation seldom goes on.
+    // Without tools, a conversation seldom goes on. A first turn has even odds, until its siblings show otherwise.
     const hasTools = !request.tools.every(isServerTool);
-    const chance = !hasTools ? 0 : turn ? 1 : (shared.secondTurns + LIKELY) / (shared.firstTurns + 1);
+    const chance = !hasTools ? 0 : turn ? 1 : (shared.secondTurns + 1) / (shared.firstTurns + 2);
     // A breakpoint writes all that is before it, so it would pay again for the prefix that a sibling is writing.
     const conversation = chance * READ_SAVING * own > WRITE_PREMIUM * (siblingWrites ? tokensInRequest(request) : own);
     const prefix = conversation || (!siblingWrites && (known !== undefined || hasTools));

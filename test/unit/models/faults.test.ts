@@ -156,6 +156,16 @@ describe('API faults', () => {
     }
   });
 
+  it('does not follow a redirect with the key', async () => {
+    const { server } = await scripted(() => say('Hi.'));
+    const { url } = await listen((_, response) =>
+      response.writeHead(307, { location: `${server.url}/v1/messages` }).end(),
+    );
+    const model = await createCatalog({ anthropic: { baseUrl: url, apiKey: 'key' } }).resolve();
+    await assert.rejects(ask(model).reply, { kind: 'unavailable', message: /redirect to http/ });
+    assert.deepEqual(server.requests, []);
+  });
+
   describe('a request that is slow to start', () => {
     const patience = { slowStart: 100 };
     const pace = { firstTokenMs: 30 };
