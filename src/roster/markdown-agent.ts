@@ -37,7 +37,7 @@ const KEY_BY_SPELLING = new Map([
 /** Keys that limit an agent, so that overlooking one would give it more than was meant. */
 const LIMITING_KEYS = ['tools', 'allowed-tools', 'disallowedTools', 'permissionMode'];
 const STRAY_LIMIT =
-  /^[^\p{L}#]*((?:allowed|disallowed)?[-_]?tools|permission[-_]?mode)(?:\S*\s*[:=;：[]|\W*(?:read|grep|glob)\b)/iu;
+  /^[^\p{L}#]*((?:allowed|disallowed)?[-_]?tools|permission[-_]?mode)(?:\S*\s*[:=;：[]|\W*(?:read|grep|glob)\b|\s*$)/iu;
 const DELEGATION = /^(agent|task|custom-agent|(agent\/)?runSubagent)$/i;
 
 export const parseAgentHeader = (text: string) => parseFrontmatter(text, [...KEYS, 'color', 'handoffs', 'target']);
@@ -59,8 +59,7 @@ export function readMarkdownAgent(file: SourceFile): { agent: AgentEntry; server
   for (const { span, message } of header?.errors ?? []) file.report('error', span, message);
   for (const entry of header?.entries ?? []) {
     const key = headerKey(entry.key);
-    const alike = LIMITING_KEYS.filter((each) => each[0] === plain(entry.key)[0]);
-    const slip = key ? undefined : nearest(entry.key, alike);
+    const slip = key ? undefined : limitMeantBy(entry.key, header?.entries ?? []);
     if (slip) file.report('error', entry.keySpan, `Unknown key "${entry.key}". Did you mean "${slip}"?`, slip);
     else if (key && entries.has(key)) file.report('error', entry.keySpan, `"${key}" is given twice. Remove one.`);
     else if (key) entries.set(key, entry);
@@ -79,6 +78,12 @@ export function readMarkdownAgent(file: SourceFile): { agent: AgentEntry; server
   fields.description ??= /[^\s#].{0,200}/.exec(prompt)?.[0] ?? name;
   const broken = file.errors > 0;
   return { agent: { name, fields, site, broken, serverTools }, servers: broken ? [] : servers };
+}
+
+function limitMeantBy(key: string, entries: Entry[]): string | undefined {
+  const alike = LIMITING_KEYS.filter((each) => each[0] === plain(key)[0]);
+  const meant = nearest(key, alike) ?? (/ools/i.test(key) ? 'tools' : undefined);
+  return meant && !entries.some((entry) => headerKey(entry.key) === headerKey(meant)) ? meant : undefined;
 }
 
 /** A wrongly indented `tools:` becomes part of the entry above it, and the agent would get the default roster. */
@@ -120,7 +125,9 @@ function translate(given: Record<string, unknown>, site: Site): Record<string, u
   }
 
   if (fields.model !== undefined) {
-    const written = [fields.model].flat().flatMap((each) => String(each).split('|'));
+    const written = [fields.model]
+      .flat()
+      .flatMap((each) => (typeof each === 'string' ? each.split('|') : JSON.stringify(each)));
     const names = written.map((name) => name.replaceAll(/["']/g, '').trim());
     const { model, lacking } = foreignModel(names);
     const instead = model ? `"${model}"` : 'the model of the run';

@@ -2,7 +2,8 @@
 import { fieldsOf, fileShape, formsOf, kindOf, memberOf, type Shape } from './shape';
 import { TOOLS } from './tool-names';
 
-const defaultOf = ({ default: value }: Shape) => (value === undefined ? '' : `\`${[value].flat().join(', ')}\``);
+const defaultOf = ({ default: value }: Shape) =>
+  value === undefined ? '' : `\`${[value].flat().map(String).join(', ')}\``;
 
 export const aboutField = (shape: Shape): string =>
   `${shape.description}\n\nIt takes ${kindOf(shape)}.${defaultOf(shape) && ` The default is ${defaultOf(shape)}.`}`;

@@ -34,8 +34,9 @@ export function foreignServers(map: unknown, site: Site): ServerEntry[] {
 
 export function serverFrom({ name, fields, site }: ServerEntry): McpServer | undefined {
   const { place, foreign } = site.file;
-  const leaveOut = (cause: string) =>
-    void site.fault(`The MCP server "${name}" cannot be used. ${cause}`, { key: true });
+  const leaveOut = (cause: string): undefined => {
+    site.fault(`The MCP server "${name}" cannot be used. ${cause}`, { key: true });
+  };
   if (!/^[\w.-]+$/.test(name) || name.includes('__')) {
     return leaveOut('Its name may hold only letters, digits, ".", "-" and single "_".');
   }

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { messageOf } from '../protocol/format';
 import type { Skill } from './definitions';
-import { meanings, readText, type Origin, type Place } from './files';
+import { confine, meanings, readText, type Origin, type Place } from './files';
 import { parseFrontmatter } from './frontmatter';
 import type { Site } from './source-file';
 
@@ -47,6 +47,8 @@ export class Skills {
 }
 
 async function readSkill(place: Place, folder: string): Promise<Skill> {
+  // An agent may load the folder's other files too.
+  confine(place, folder);
   const text = (await readText(place, path.join(folder, 'SKILL.md'))) ?? '';
   const header = parseFrontmatter(text, ['name', 'description', 'license', 'allowed-tools', 'metadata']);
   const field = (key: string) => {

@@ -150,7 +150,7 @@ describe('public agent collections', () => {
           assert.match(listed, words, `${file} got ${powers}`);
       }
       for (const tool of tools.filter((each) => each.startsWith('mcp__')))
-        assert.ok(listed.includes(tool.split('__')[1]!), file);
+        assert.ok(listed.replaceAll('.', '_').includes(tool.split('__')[1]!), file);
     }
   });
 });

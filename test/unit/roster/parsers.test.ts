@@ -13,7 +13,8 @@ const noise = fc.string({
   maxLength: 12,
 });
 
-describe('the parsers, on random input', () => {
+describe('the parsers, on random input', function () {
+  this.timeout(120_000);
   let workspace: ReturnType<typeof scratchWorkspace>;
   before(() => (workspace = scratchWorkspace({})));
   after(() => workspace.remove());

@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { say, startScriptedServer } from '../../src/testing/scripted-server';
+import { eventually, useEditor } from '../support/editor';
+import { markdownAgent, YAML } from '../support/roster';
+
+describe('the Agents view', function () {
+  let server: Awaited<ReturnType<typeof startScriptedServer>>;
+  const editor = useEditor(this, async () => {
+    server = await startScriptedServer(() => say('Hello.'));
+    return {
+      env: server.env,
+      files: {
+        '.claude/agents/writer.md': markdownAgent(
+          'name: writer\ndescription: Use for: docs\ntools: Read, Edit\nmodel: haiku',
+        ),
+        '.github/agents/local.agent.md': markdownAgent(
+          "description: Runs here.\ntools: ['search', 'runTests']\nmodel: nowhere/small",
+        ),
+      },
+    };
+  });
+  after(() => server.close());
+  const row = (name: string | RegExp) => editor().treeItem('Agents', name);
+  const labelled = (text: string) => editor().view('Agents').locator('.monaco-list-row', { hasText: text }).first();
+
+  it('shows each agent with its source, model, tools and availability', async () => {
+    await editor().showSideBar();
+    for (const title of ['Task', 'Subagents', 'Changes', 'Agents'])
+      await editor()
+        .view(title)
+        .locator('.pane-header')
+        .click({ position: { x: 10, y: 10 } });
+    await labelled('writerhaiku · edits').locator('.monaco-tl-twistie').click();
+    await labelled('ToolsRead, Edit').waitFor();
+    await labelled('Source.claude/agents/writer.md:2').waitFor();
+    await labelled('localunavailable').waitFor();
+    await labelled('explorerread-only').waitFor();
+  });
+
+  it('creates an agent from a template, and lists it with no restart', async () => {
+    await editor().command('Baton: Create agent');
+    await editor().pick('Workspace');
+    await editor().answer('Name the agent', 'api-coder');
+    await editor().answer('Say what it is for', 'Changes the HTTP layer.');
+    await labelled('api-coderread-only').waitFor();
+    assert.match(editor().read(YAML), /^ {2}api-coder:\n {4}description: "Changes the HTTP layer."/m);
+    await editor().page.getByRole('button', { name: 'Chat with this agent' }).filter({ hasText: 'Chat' }).waitFor();
+    await editor().screenshot('roster-created');
+  });
+
+  it('starts a chat from the lens', async () => {
+    await editor().page.locator('.codelens-decoration').getByText('Chat with this agent').click();
+    const task = await editor().webview('task');
+    await task.getByRole('textbox').first().fill('Hi');
+    await task.getByRole('textbox').first().press('Enter');
+    await eventually(() => assert.match(server.requests[0]!.system, /Say how this agent should work/));
+  });
+
+  it('shows what stops a run, until it is mended', async () => {
+    const file = join(editor().workspace, YAML);
+    writeFileSync(file, editor().read(YAML).replace('Grep]', 'Grpe]'));
+    await labelled('no run can start').waitFor();
+    await row(/Unknown tool "Grpe"/).click();
+    await editor().page.locator('.squiggly-error').waitFor();
+    await editor().screenshot('roster-error');
+    rmSync(join(file, '..'), { recursive: true });
+    await labelled('no run can start').waitFor({ state: 'detached' });
+  });
+
+  it('opens the personal file from a template', async () => {
+    await editor().command('Baton: Open agent definitions');
+    await editor().pick('Personal');
+    await editor()
+      .page.locator('.view-line', { hasText: /#\sapi-coder:/ })
+      .waitFor();
+  });
+});
