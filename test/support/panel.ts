@@ -4,12 +4,10 @@ import { createRequire } from 'node:module';
 import type { FrameLocator } from 'playwright-core';
 import { call } from '../../src/testing/scripted-reply';
 import { eventually, type Editor } from './editor';
+import { coordinate } from './task-view';
 
 export async function startTask(editor: Editor, task: string): Promise<FrameLocator> {
-  await editor.command('Baton: Coordinate task');
-  const composer = (await editor.webview('task')).locator('textarea').last();
-  await composer.fill(task);
-  await composer.press('Enter');
+  await coordinate(editor, task);
   const panel = await editor.webview('panel');
   await panel.getByRole('heading', { name: task }).waitFor();
   return panel;
@@ -22,12 +20,6 @@ export const detailsOf = (panel: FrameLocator) => panel.getByRole('region', { na
 /** Waits until a node's label, as a screen reader gets it, matches. */
 export const nodeSays = (panel: FrameLocator, id: string, name: RegExp) =>
   nodeOf(panel, id).and(panel.getByRole('treeitem', { name })).waitFor();
-
-/** Something that a script waits for until the test lets it go on. */
-export function gate(): { opened: Promise<void>; open(): void } {
-  let open!: () => void;
-  return { opened: new Promise<void>((resolve) => (open = resolve)), open };
-}
 
 /** An entry of a plan. Its brief starts with a marker by which `jobOf` knows its requests. */
 export const entry = (id: string, specialist: string, brief: string, more: object = {}) => ({

@@ -3,35 +3,9 @@ import { headline } from '../../src/protocol/format';
 import type { Route, RouteCase } from '../../src/protocol/plan';
 import { activityOf, hasEnded, latestAttempt } from '../../src/protocol/select';
 import type { RunState, SubTask } from '../../src/protocol/state';
-import type { Status } from '../shared/status';
 
 export const leadName = (run: RunState): string =>
   [...run.attempts.values()].findLast(({ role }) => role === 'lead')?.agent ?? run.settings.agent ?? 'coordinator';
-
-export function shownStatus(run: RunState, subTask: SubTask): Status {
-  if (subTask.status !== 'running') return subTask.status;
-  if (run.status === 'paused') return 'paused';
-  const asks = [...run.requests.values()].some(({ askers }) => askers.some((asker) => asker.subTask === subTask.id));
-  return asks ? 'needsYou' : 'running';
-}
-
-/** A group shows the first of these that one of its items has. */
-const BY_URGENCY: Status[] = [
-  'needsYou',
-  'running',
-  'paused',
-  'waiting',
-  'failed',
-  'blocked',
-  'stopped',
-  'partial',
-  'complete',
-];
-
-export function groupStatus(run: RunState, items: SubTask[]): Status {
-  const present = new Set(items.map((item) => shownStatus(run, item)));
-  return BY_URGENCY.find((status) => present.has(status)) ?? 'skipped';
-}
 
 export function groupProgress(items: SubTask[]): string {
   const count = (...statuses: SubTask['status'][]) => items.filter(({ status }) => statuses.includes(status)).length;

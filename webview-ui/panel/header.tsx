@@ -1,7 +1,7 @@
 import type { KeyboardEvent } from 'react';
 import { formatDollars, headline } from '../../src/protocol/format';
 import type { PanelTab } from '../../src/protocol/panel-view';
-import { teamCounts } from '../../src/protocol/select';
+import { teamLine } from '../../src/protocol/progress';
 import type { RunState } from '../../src/protocol/state';
 import { Badge, Button, IconButton } from '../shared/controls';
 import { Elapsed, Spend, StatusIcon, statusLabel } from '../shared/status';
@@ -9,13 +9,6 @@ import { act } from './host';
 
 export function Header({ run }: { run: RunState }) {
   const { status, settings } = run;
-  const { requested, active, queued, completed } = teamCounts(run);
-  const team = [
-    requested && `${requested} requested`,
-    `${active} active`,
-    `${queued} queued`,
-    `${completed} completed`,
-  ];
   const endedAt = status === 'paused' ? undefined : run.endings.at(-1)?.at;
   return (
     <header className="run-header">
@@ -49,7 +42,7 @@ export function Header({ run }: { run: RunState }) {
       </div>
       <div className="facts">
         <span role="status">{statusLabel(status)}</span>
-        {run.plans.size > 0 && <span className="team">{team.filter(Boolean).join(' · ')}</span>}
+        {run.plans.size > 0 && <span>{teamLine(run)}</span>}
         <span>
           <Spend usage={run.usage} />
           {!run.usage.unpriced && ` of ${formatDollars(settings.budget)}`}

@@ -1,13 +1,11 @@
 import { useEffect, useState } from 'react';
 import { formatDuration, formatSpend, formatTokens } from '../../src/protocol/format';
-import type { RunStatus, SubTaskStatus } from '../../src/protocol/state';
+import type { Progress } from '../../src/protocol/progress';
 import { tokensOf, type Usage } from '../../src/protocol/usage';
 import { Icon, type Tone } from './controls';
 
-export type Status = RunStatus | SubTaskStatus | 'needsYou';
-
 /** Each status has a shape of its own, so colour is never the only sign. */
-const LOOKS: Record<Status, { icon: string; tone: Tone; label: string }> = {
+const LOOKS: Record<Progress, { icon: string; tone: Tone; label: string }> = {
   waiting: { icon: 'circle-large-outline', tone: 'muted', label: 'Waiting' },
   running: { icon: 'loading', tone: 'info', label: 'Running' },
   needsYou: { icon: 'bell-dot', tone: 'warning', label: 'Needs you' },
@@ -20,9 +18,9 @@ const LOOKS: Record<Status, { icon: string; tone: Tone; label: string }> = {
   skipped: { icon: 'debug-step-over', tone: 'muted', label: 'Skipped' },
 };
 
-export const statusLabel = (status: Status): string => LOOKS[status].label;
+export const statusLabel = (status: Progress): string => LOOKS[status].label;
 
-export function StatusIcon({ status }: { status: Status }) {
+export function StatusIcon({ status }: { status: Progress }) {
   const { icon, tone, label } = LOOKS[status];
   return <Icon name={icon} tone={tone} label={label} spin={status === 'running'} />;
 }

@@ -1,11 +1,12 @@
 import { Virtuoso } from 'react-virtuoso';
 import type { Focus } from '../../../src/protocol/panel-view';
 import { indexById, plannedSubTasks } from '../../../src/protocol/select';
+import { progressOf } from '../../../src/protocol/progress';
 import type { RunState, SubTask } from '../../../src/protocol/state';
 import { addUsage, noUsage } from '../../../src/protocol/usage';
 import { Icon } from '../../shared/controls';
 import { Spend, StatusIcon } from '../../shared/status';
-import { activityLine, concernsOf, groupProgress, groupStatus, shownStatus } from '../describe';
+import { activityLine, concernsOf, groupProgress } from '../describe';
 import { DetailHead } from './parts';
 
 interface Props {
@@ -23,7 +24,7 @@ export function GroupDetail({ run, id, items, show }: Props) {
   );
   return (
     <>
-      <DetailHead status={groupStatus(run, items)} title={id}>
+      <DetailHead status={progressOf(run, items)} title={id}>
         <span>{items[0]?.specialist}</span>
         <span>{groupProgress(items)}</span>
         <Spend usage={usages.reduce(addUsage, noUsage())} />
@@ -36,7 +37,7 @@ export function GroupDetail({ run, id, items, show }: Props) {
           const concerns = concernsOf(run, item).join(' ');
           return (
             <button type="button" className="list-row row" onClick={() => show({ subTask: item.id })}>
-              <StatusIcon status={shownStatus(run, item)} />
+              <StatusIcon status={progressOf(run, [item])} />
               <span className="ellipsis">{item.item ?? item.id}</span>
               <span className="ellipsis grow muted small">{activityLine(run, item, index)}</span>
               {concerns && <Icon name="report" tone="warning" label={concerns} />}

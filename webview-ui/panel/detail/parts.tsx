@@ -2,13 +2,14 @@
 import type { ReactNode } from 'react';
 import type { Focus } from '../../../src/protocol/panel-view';
 import type { Attempt, RunState } from '../../../src/protocol/state';
+import type { Progress } from '../../../src/protocol/progress';
 import { addUsage, noUsage } from '../../../src/protocol/usage';
 import { Link } from '../../shared/controls';
-import { Elapsed, Spend, StatusIcon, type Status } from '../../shared/status';
+import { Elapsed, Spend, StatusIcon } from '../../shared/status';
 import { UserMessage } from '../../shared/transcript/row-view';
 
 interface HeadProps {
-  status: Status;
+  status: Progress;
   title: string;
   actions?: ReactNode;
   children: ReactNode;
@@ -36,12 +37,12 @@ export function AttemptFacts({ run, attempts }: { run: RunState; attempts: Attem
   const last = attempts.at(-1);
   if (!last) return undefined;
   const { requested, resolved, effort } = last.model;
-  const translated = requested !== undefined && requested !== resolved;
+  const translated = Boolean(requested && resolved) && requested !== resolved;
   return (
     <>
       <span title={translated ? `Requested ${requested}, resolved to ${resolved}` : 'Model'}>
         {translated && `${requested} → `}
-        {resolved}
+        {resolved || requested}
         {effort && `, ${effort} effort`}
       </span>
       <Spend usage={attempts.map(({ usage }) => usage).reduce(addUsage, noUsage())} />

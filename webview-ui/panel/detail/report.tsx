@@ -1,12 +1,13 @@
 import type { Report } from '../../../src/protocol/plan';
+import type { Progress } from '../../../src/protocol/progress';
 import { FileLink, Notice } from '../../shared/controls';
 import { Markdown } from '../../shared/markdown';
-import { StatusIcon, statusLabel, type Status } from '../../shared/status';
+import { StatusIcon, statusLabel } from '../../shared/status';
 import { Fields } from '../../shared/transcript/content';
 import { Bullets, Section } from './parts';
 
 /** How it ended, and what the agent says of its own work. */
-export function ReportView({ status, cause, report }: { status: Status; cause?: string; report?: Report }) {
+export function ReportView({ status, cause, report }: { status: Progress; cause?: string; report?: Report }) {
   const standing = (
     <span className="row small">
       <StatusIcon status={status} />

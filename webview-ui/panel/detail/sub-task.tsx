@@ -1,11 +1,12 @@
 import { useState } from 'react';
 import type { Focus, PanelAction } from '../../../src/protocol/panel-view';
 import { hasEnded, indexById, plannedSubTasks } from '../../../src/protocol/select';
+import { progressOf } from '../../../src/protocol/progress';
 import type { Attempt, RunState, SubTask } from '../../../src/protocol/state';
 import { Button, IconButton, Notice } from '../../shared/controls';
 import { StatusIcon, statusLabel } from '../../shared/status';
 import { Transcript } from '../../shared/transcript/transcript';
-import { activityLine, shownStatus } from '../describe';
+import { activityLine } from '../describe';
 import { act, send } from '../host';
 import { Brief } from './brief';
 import { Checks, Evidence, Verdicts } from './evidence';
@@ -39,7 +40,7 @@ export function SubTaskDetail({ run, subTask, focus, rivals, show }: Props) {
   return (
     <>
       <DetailHead
-        status={shownStatus(run, subTask)}
+        status={progressOf(run, [subTask])}
         title={id}
         actions={<Actions subTask={subTask} onEdit={() => setEditing(true)} />}
       >
@@ -163,7 +164,7 @@ function Standing({ run, subTask, latest }: { run: RunState; subTask: SubTask; l
       <UnreadMessages run={run} subTask={subTask.id} />
       {!ended && (
         <div className="row muted small">
-          <StatusIcon status={shownStatus(run, subTask)} />
+          <StatusIcon status={progressOf(run, [subTask])} />
           <span className="ellipsis">{activityLine(run, subTask, indexById(plannedSubTasks(run)))}</span>
         </div>
       )}

@@ -1,25 +1,18 @@
 import { memo } from 'react';
 import { headline } from '../../../src/protocol/format';
 import { latestAttempt } from '../../../src/protocol/select';
+import { progressOf, type Progress } from '../../../src/protocol/progress';
 import type { RunState, SubTask } from '../../../src/protocol/state';
 import { classes, Icon } from '../../shared/controls';
-import { Elapsed, StatusIcon, statusLabel, type Status } from '../../shared/status';
-import {
-  activityLine,
-  branchesOf,
-  concernsOf,
-  groupProgress,
-  groupStatus,
-  shownStatus,
-  type Branch,
-} from '../describe';
+import { Elapsed, StatusIcon, statusLabel } from '../../shared/status';
+import { activityLine, branchesOf, concernsOf, groupProgress, type Branch } from '../describe';
 import type { Overlaps } from '../overlaps';
 import type { Box } from './geometry';
 import type { GraphNode } from './layout';
 
 interface Face {
   title: string;
-  status: Status;
+  status: Progress;
   agent: string;
   activity: string;
   brief?: string;
@@ -40,9 +33,9 @@ export function faceOf(run: RunState, node: GraphNode, index: Map<string, SubTas
     const flagged = members.filter((member) => flagsOf(member).length).length;
     const flags = flagged ? [`${flagged} of its items need a look.`] : [];
     const agent = members[0]?.specialist ?? '';
-    return { title, agent, flags, status: groupStatus(run, members), activity: groupProgress(members) };
+    return { title, agent, flags, status: progressOf(run, members), activity: groupProgress(members) };
   }
-  const status = shownStatus(run, subTask);
+  const status = progressOf(run, [subTask]);
   const attempt = status === 'waiting' || status === 'paused' ? undefined : latestAttempt(run, subTask);
   const chosen = within?.subTask?.report?.chosen;
   const notes = [

@@ -1,11 +1,11 @@
 import { Virtuoso } from 'react-virtuoso';
 import { formatDuration, plural } from '../../../src/protocol/format';
 import type { Focus } from '../../../src/protocol/panel-view';
+import { progressOf } from '../../../src/protocol/progress';
 import type { RunState } from '../../../src/protocol/state';
 import { workingTime, type Lane, type Span, type Timeline } from '../../../src/protocol/timeline';
 import { classes, Icon, Placeholder } from '../../shared/controls';
 import { StatusIcon } from '../../shared/status';
-import { shownStatus } from '../describe';
 import { request, useAnswer } from '../host';
 import './inspector.css';
 import { useRevision } from './revision';
@@ -57,7 +57,7 @@ function Chart({ run, timeline, selected, show }: Props & { timeline: Timeline }
         }
       >
         <span className="row lane-name" title={`${name} (${lane.agent})`}>
-          <StatusIcon status={subTask ? shownStatus(run, subTask) : run.status} />
+          <StatusIcon status={subTask ? progressOf(run, [subTask]) : run.status} />
           <span className="ellipsis">{name}</span>
           {onPath && <Icon name="flame" />}
         </span>

@@ -1,7 +1,8 @@
 import { memo } from 'react';
+import { attachmentLabel } from '../../../src/protocol/attachments';
 import { textOf } from '../../../src/protocol/conversation';
-import { headline, plural } from '../../../src/protocol/format';
-import type { Attachment, UserInput } from '../../../src/protocol/input';
+import { headline } from '../../../src/protocol/format';
+import type { UserInput } from '../../../src/protocol/input';
 import type { Call } from '../../../src/protocol/state';
 import { Badge, Icon, Notice } from '../controls';
 import { Markdown } from '../markdown';
@@ -9,12 +10,6 @@ import { Blocks } from './content';
 import { Fold } from './fold';
 import type { Row } from './rows';
 import { ToolCard } from './tool-card';
-
-export function attachmentLabel(attachment: Attachment): string {
-  if (attachment.kind === 'file') return attachment.path;
-  if (attachment.kind === 'selection') return `${attachment.path}:${attachment.from}-${attachment.to}`;
-  return attachment.kind === 'problems' ? plural(attachment.problems.length, 'problem') : attachment.name;
-}
 
 /** What the user wrote, exactly as they wrote it. */
 export function UserMessage({ input, note }: { input: UserInput; note?: string }) {
