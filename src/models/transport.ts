@@ -31,8 +31,11 @@ export async function fetchFor({ baseUrl, provider, remedies }: Server): Promise
 
   async function send(url: string, { method, headers: sent, body, signal }: Init) {
     const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
-      const options = { method, headers: Object.fromEntries(sent), agent, signal };
-      client.request(url, options, resolve).on('error', reject).end(body);
+      signal?.throwIfAborted();
+      const request = client.request(url, { method, headers: Object.fromEntries(sent), agent }, resolve);
+      // The `signal` option destroys with an error, which nothing catches once the whole response has arrived.
+      signal?.addEventListener('abort', () => request.destroy(), { once: true });
+      request.on('error', reject).end(body);
     });
     const status = incoming.statusCode ?? 0;
     const headers = new Headers(Object.entries(incoming.headers).map(([name, value]) => [name, String(value)]));
