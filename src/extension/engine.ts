@@ -5,7 +5,7 @@ import { messageOf } from '../protocol/format';
 import { createEngine, type Engine } from '../run/engine';
 import { codeTool } from './code-tool';
 import { findRipgrep } from './ripgrep';
-import { editorWorkspace } from './workspace';
+import { editorWorkspace } from './review/workspace';
 
 export function editorEngine(models: ModelCatalog, log: vscode.LogOutputChannel): Engine {
   const engine = createEngine({

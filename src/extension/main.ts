@@ -8,6 +8,7 @@ import { registerRunCommands } from './run-commands';
 import { registerStatusBar } from './status-bar';
 import { registerSubagents } from './subagents/tree';
 import { registerTask } from './task';
+import { registerVerify } from './verify';
 import { watchRuns } from './watch-runs';
 
 const FEATURES = [
@@ -17,6 +18,7 @@ const FEATURES = [
   registerRunCommands,
   registerPanel,
   registerRoster,
+  registerVerify,
   registerInspect,
   registerWindowCommands,
   watchRuns,

@@ -154,6 +154,7 @@ function Pickers({ recipient, composition }: { recipient: string; composition: C
   const picker = (name: string, value: string, command: Parameters<typeof runCommand>[0], shown = value) => (
     <Button
       kind="quiet"
+      className={name.toLowerCase()}
       title={`${name}: ${value}`}
       aria-label={`${name}: ${value}`}
       onClick={() => runCommand(command)}
@@ -163,7 +164,7 @@ function Pickers({ recipient, composition }: { recipient: string; composition: C
     </Button>
   );
   return (
-    <div className="pickers row wrap grow">
+    <div className="pickers row grow">
       <IconButton icon="add" label="Attach" onClick={() => runCommand('baton.attach')} />
       {picker('Recipient', recipient, 'baton.chooseRecipient')}
       {picker('Model', model ?? 'default', 'baton.chooseModel', model?.replace(/^[^/]*\//, '') ?? 'Model')}
@@ -171,12 +172,14 @@ function Pickers({ recipient, composition }: { recipient: string; composition: C
       {agent === undefined && subTask === undefined && (
         <Button
           kind="quiet"
-          icon={planFirst ? 'check' : undefined}
-          title="Hold each plan until you approve it"
+          icon="checklist"
+          className="plan-first"
+          title="Plan first: hold each plan until you approve it"
+          aria-label="Plan first"
           aria-pressed={planFirst}
           onClick={() => runCommand('baton.togglePlanFirst')}
         >
-          Plan first
+          <span className="roomy">Plan first</span>
         </Button>
       )}
     </div>

@@ -88,8 +88,9 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
     label,
     status: liveStatus(state, attempt.status, attempt.subTask),
     description: joined(
-      attempt.status === 'running' && state.status === 'paused' ? 'Paused' : headline(attempt.action || attempt.status),
       figures([attempt]),
+      attempt.status === 'running' && (state.status === 'paused' ? 'Paused' : headline(attempt.action, 50)),
+      attempt.cause && headline(attempt.cause, 50),
     ),
     detail: joined(attempt.agent, modelOf(attempt), plural(attempt.turns, 'turn'), attempt.cause),
     children: [],
@@ -107,7 +108,7 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
       kind: 'subTask',
       label: subTask.item ?? ownName(subTask.id, subTask),
       status: progressOf(state, [subTask]),
-      description: joined(agent, headline(activity, 50), figures(attempts)),
+      description: joined(figures(attempts), activity !== 'complete' && headline(activity, 50), agent),
       detail: `${subTask.description}\n\n${joined(agent, latest && modelOf(latest), activity, figures(attempts))}`,
       children: [
         ...rowsUnder(subTask.id),
@@ -128,10 +129,10 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
       label: `${ownName(group, first)} ×${items.length}`,
       status: progressOf(state, items),
       description: joined(
-        first.specialist,
         `${items.filter(hasEnded).length} of ${items.length} ended`,
         failed && `${failed} failed`,
         spend(items.flatMap(attemptsOf)),
+        first.specialist,
       ),
       detail: first.description,
       children: items.map(subTaskRow),

@@ -7,7 +7,7 @@ import { messageOf } from '../../protocol/format';
 import type { Attachment } from '../../protocol/input';
 import { decodeImage } from '../../staging/image';
 import { workspacePath } from '../../staging/workspace';
-import { editorWorkspace } from '../workspace';
+import { editorWorkspace } from '../review/workspace';
 
 const MAX_TEXT_CHARS = 100_000;
 const MAX_PROBLEMS = 200;

@@ -6,7 +6,7 @@ import * as vscode from 'vscode';
 import type { Attachment } from '../../protocol/input';
 import { mentionsIn } from '../../protocol/attachments';
 import { absolutePath, type Root } from '../../staging/workspace';
-import { editorWorkspace } from '../workspace';
+import { editorWorkspace } from '../review/workspace';
 import { findRipgrep } from '../ripgrep';
 
 const FRESH_MS = 10_000;

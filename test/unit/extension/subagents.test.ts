@@ -38,7 +38,7 @@ describe('the Subagents tree', () => {
     run.start('api', 'a1', 0.25);
     assert.deepEqual(
       rowsOfRun(run.state, 12_000).map(({ description }) => description),
-      ['coder · Read a.ts · 12s · $0.25', 'coder · Waits for api'],
+      ['12s · $0.25 · Read a.ts · coder', 'Waits for api · coder'],
     );
     assert.match(runRow(run.state).description, /1 active · 1 queued · 0 completed · \$0.25/);
   });
@@ -68,7 +68,7 @@ describe('the Subagents tree', () => {
     const run = runWith('r', { id: 'api' });
     run.start('api');
     run.emit({ kind: 'runPaused', reason: 'interrupted', cause: '' }, 3000);
-    assert.match(rowsOfRun(run.state, 900_000)[0]?.description ?? '', /Paused · 3\.0s/);
+    assert.match(rowsOfRun(run.state, 900_000)[0]?.description ?? '', /^3\.0s · .*Paused/);
   });
 });
 
