@@ -8,6 +8,8 @@ import { detailsOf, entry, jobOf, nodeOf, nodeSays, report, startTask } from '..
 import { gate } from '../support/task-view';
 
 describe('the run panel, while a run streams', function () {
+  // The tests follow one run from start to end.
+  this.bail(true);
   const [restOfPlan, talk, moreTalk, lastWords] = [gate(), gate(), gate(), gate()];
   let server: Awaited<ReturnType<typeof startScriptedServer>>;
   let panel: FrameLocator;
