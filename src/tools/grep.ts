@@ -2,16 +2,15 @@ import { isUtf8 } from 'node:buffer';
 import * as z from 'zod';
 import type { View } from '../staging/view';
 import { decodeFile } from './files';
-import { anyLineEnd } from './search/patterns';
+import type { FileRows, Query } from './search/query';
 import { narrowToNames, scopeOf, splitGlobs } from './search/scope';
-import type { Matches, Searcher } from './search/searcher';
+import type { Searcher } from './search/searcher';
 import { schemaOf } from './spec';
 import { defineTool } from './tool';
 import { withheldNote } from './wording';
 
 const DEFAULT_ROWS = 250;
 const MAX_CHARACTERS = 40_000;
-const MAX_COLUMNS = 400;
 
 const count = z.int().min(0).optional();
 const offered = z.object({
@@ -49,17 +48,17 @@ export const grepTool = (searcher: Searcher) =>
     async run(input, context) {
       let scope = await scopeOf(context, input.path, splitGlobs(input.glob));
       if (input.type && !scope.isFile) scope = narrowToNames(scope, await searcher.namesOfType(input.type));
-      const mode = modeOf(input);
-      const { files, withheld, cut } = await searcher.search(scope, argumentsOf(input, mode), context);
+      const query = queryOf(input);
+      const { files, withheld, cut } = await searcher.search(scope, query, context);
 
       const total = files.reduce((sum, [, rows]) => sum + rows.length, 0);
       const offset = input.offset ?? 0;
       const page = pageOf(files, offset, input.head_limit === 0 ? Infinity : (input.head_limit ?? DEFAULT_ROWS));
       const next = offset + page.reduce((sum, [, rows]) => sum + rows.length, 0);
       const shown =
-        mode === 'content'
+        query.mode === 'content'
           ? await Promise.all(page.map(([path, rows]) => linesOf(context.layer, path, rows)))
-          : page.map(([path, [matches]]) => (mode === 'count' ? `${path}:${matches}` : path));
+          : page.map(([path, [matches]]) => (query.mode === 'count' ? `${path}:${matches}` : path));
       return (
         [
           shown.join('\n') || (total ? `There are only ${total} results.` : 'No matches.'),
@@ -72,24 +71,23 @@ export const grepTool = (searcher: Searcher) =>
     },
   });
 
-function modeOf(input: Input): NonNullable<Input['output_mode']> {
-  const asksForLines = input['-A'] || input['-B'] || input['-C'] || input.context || input['-o'];
-  return input.output_mode ?? (asksForLines ? 'content' : 'files_with_matches');
+function queryOf(input: Input): Query {
+  const around = input['-C'] ?? input.context;
+  const [before, after, onlyMatching] = [input['-B'] ?? around, input['-A'] ?? around, input['-o']];
+  const mode = input.output_mode ?? (before || after || onlyMatching ? 'content' : 'files_with_matches');
+  return {
+    pattern: input.pattern,
+    mode,
+    ignoreCase: input['-i'],
+    multiline: input.multiline,
+    onlyMatching,
+    before,
+    after,
+  };
 }
 
-function argumentsOf(input: Input, mode: Input['output_mode']): string[] {
-  const args = ['--engine=auto', '--crlf', `--regexp=${input.multiline ? anyLineEnd(input.pattern) : input.pattern}`];
-  if (input['-i']) args.push('--ignore-case');
-  if (input.multiline) args.push('--multiline', '--multiline-dotall');
-  if (mode !== 'content') return [...args, '--count', ...(mode === 'count' ? [] : ['--max-count=1'])];
-  const around = input['-C'] ?? input.context ?? 0;
-  if (input['-o']) args.push('--only-matching');
-  args.push(`--before-context=${input['-B'] ?? around}`, `--after-context=${input['-A'] ?? around}`);
-  return [...args, '--line-number', '--no-heading', `--max-columns=${MAX_COLUMNS}`, '--max-columns-preview'];
-}
-
-function pageOf(files: Matches['files'], offset: number, limit: number): Matches['files'] {
-  const page: Matches['files'] = [];
+function pageOf(files: FileRows[], offset: number, limit: number): FileRows[] {
+  const page: FileRows[] = [];
   let [skip, rowsLeft, room] = [offset, limit, MAX_CHARACTERS];
   for (const [path, all] of files) {
     const rows = all.slice(skip, skip + rowsLeft).filter((row) => (room -= row.length + 1) >= 0);

@@ -4,6 +4,13 @@ const MAX_OUTPUT_BYTES = 48_000_000;
 const MAX_ERROR_CHARACTERS = 2000;
 const TIMEOUT_MS = 60_000;
 
+export interface CaptureOptions {
+  cwd: string;
+  signal?: AbortSignal;
+  env?: NodeJS.ProcessEnv;
+  maxBytes?: number;
+}
+
 export interface Output {
   stdout: Buffer;
   stderr: string;
@@ -16,7 +23,7 @@ export interface Output {
 export function capture(
   program: string,
   args: string[],
-  options: { cwd: string; signal?: AbortSignal; env?: NodeJS.ProcessEnv },
+  { maxBytes = MAX_OUTPUT_BYTES, ...options }: CaptureOptions,
 ): Promise<Output> {
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });
@@ -29,7 +36,7 @@ export function capture(
     child.stdout.on('data', (chunk: Buffer) => {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > MAX_OUTPUT_BYTES) child.kill();
+      if (size > maxBytes) child.kill();
     });
     child.stderr.setEncoding('utf8').on('data', (text) => (stderr = (stderr + text).slice(0, MAX_ERROR_CHARACTERS)));
     child.on('error', (error) => {
@@ -38,7 +45,7 @@ export function capture(
     });
     child.on('close', (code) => {
       clearTimeout(timer);
-      resolve({ stdout: Buffer.concat(chunks), stderr: stderr.trim(), code, cut: size > MAX_OUTPUT_BYTES });
+      resolve({ stdout: Buffer.concat(chunks), stderr: stderr.trim(), code, cut: size > maxBytes });
     });
   });
 }

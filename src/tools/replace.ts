@@ -5,7 +5,7 @@ import type { TextEdit } from '../staging/text';
 import { decodeFile, readBytes, stageText, type TextChange } from './files';
 import { changeText, literalEdits, withLf } from './line-ends';
 import { scopeOf, splitGlobs } from './search/scope';
-import { anyLineEnd, escapeRegex } from './search/patterns';
+import { escapeRegex } from './search/patterns';
 import type { Searcher } from './search/searcher';
 import { defineTool } from './tool';
 import { someOf, withheldNote } from './wording';
@@ -31,11 +31,10 @@ export const replaceTool = (searcher: Searcher) =>
       const search = withLf(old_string);
       const pattern = regex ? new RegExp(search, /\\[pPu]\{/.test(search) ? 'gmu' : 'gm') : undefined;
       const scope = await scopeOf(context, undefined, splitGlobs(glob));
-      const candidates = anyLineEnd(
-        pattern ? search : escapeRegex([...search].slice(0, PREFILTER_CHARACTERS).join('')),
-      );
-      const args = ['--engine=auto', '--crlf', '--multiline', '--count', '--max-count=1', `--regexp=${candidates}`];
-      const { files, withheld, cut } = await searcher.search(scope, args, context);
+      // Ripgrep only picks the candidates. The edits are found in each file's decoded text.
+      const candidates = pattern ? search : escapeRegex([...search].slice(0, PREFILTER_CHARACTERS).join(''));
+      const query = { pattern: candidates, mode: 'files_with_matches', multiline: true } as const;
+      const { files, withheld, cut } = await searcher.search(scope, query, context);
       if (cut || files.length > MAX_FILES) throw new Error(`Over ${MAX_FILES} files match. Narrow the glob.`);
 
       const changes: (TextChange & { count: number })[] = [];

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
 import PQueue from 'p-queue';
-import { capture, type Output } from '../process';
+import { capture, type CaptureOptions, type Output } from '../process';
 
 const processes = new PQueue({ concurrency: availableParallelism() + 1 });
 
@@ -10,7 +10,7 @@ const inRepository = (folder: string): boolean =>
   existsSync(join(folder, '.git')) || (dirname(folder) !== folder && inRepository(dirname(folder)));
 
 /** Runs ripgrep over what a developer would call the project's files: hidden ones too, but none that are ignored. */
-export function runRipgrep(binary: string, args: string[], cwd: string, signal?: AbortSignal): Promise<Output> {
+export function runRipgrep(binary: string, args: string[], options: CaptureOptions): Promise<Output> {
   const common = [
     '--no-config',
     '--no-messages',
@@ -20,12 +20,12 @@ export function runRipgrep(binary: string, args: string[], cwd: string, signal?:
     '--glob=!.{git,hg,svn,jj}',
   ];
   // Inside a repository this flag would also let ignore files above it apply.
-  if (!inRepository(cwd)) common.push('--no-require-git');
+  if (!inRepository(options.cwd)) common.push('--no-require-git');
   const run = async () => {
-    signal?.throwIfAborted();
+    options.signal?.throwIfAborted();
     // While others wait, the cores are busy, and threads would only add their start-up.
     const threads = processes.size ? ['--threads=1'] : [];
-    const output = await capture(binary, [...common, ...threads, ...args], { cwd, signal });
+    const output = await capture(binary, [...common, ...threads, ...args], options);
     if (
       output.code === 2 &&
       output.stderr &&

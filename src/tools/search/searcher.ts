@@ -6,26 +6,25 @@ import { type Workspace, workspacePath } from '../../staging/workspace';
 import { isSecret } from '../secrets';
 import type { ToolContext } from '../tool';
 import { NOT_UTF8, overlayAsUtf8 } from './legacy';
+import { type Found, searchTree } from './passes';
+import type { FileRows, Query } from './query';
 import { runRipgrep } from './ripgrep';
 import { escapeGlob, isWithin, type Scope } from './scope';
 import { SPILLED_NAMES, withSpilled } from './spill';
 
 const SECRETS_FRESH_MS = 60_000;
 
-export interface Matches {
-  /** What ripgrep printed after each file's name, a character a byte, in order of path. */
-  files: [path: string, rows: string[]][];
+export interface Matches extends Found {
+  /** By workspace path, in order. */
+  files: FileRows[];
   /** Files that were left out because they may hold secrets. It does not depend on the pattern. */
   withheld: string[];
-  /** There was too much output, so some matches are missing. */
-  cut: boolean;
 }
 
 export interface Searcher {
   /** In no order. */
   list(scope: Scope, context: ToolContext): Promise<string[]>;
-  /** `args` must make ripgrep print rows that start with a file's name. */
-  search(scope: Scope, args: string[], context: ToolContext): Promise<Matches>;
+  search(scope: Scope, query: Query, context: ToolContext): Promise<Matches>;
   /** The globs for the names of one of ripgrep's file types. */
   namesOfType(type: string): Promise<string[]>;
 }
@@ -48,7 +47,7 @@ export function createSearcher(binary: string): Searcher {
     args: string[],
     signal?: AbortSignal,
   ): Promise<string[]> {
-    const { stdout, cut } = await runRipgrep(binary, [...skip, ...args, '--', target], cwd, signal);
+    const { stdout, cut } = await runRipgrep(binary, [...skip, ...args, '--', target], { cwd, signal });
     if (cut) throw new Error('There are too many files to list. Give a narrower path or pattern.');
     return stdout
       .toString()
@@ -82,13 +81,13 @@ export function createSearcher(binary: string): Searcher {
       );
     },
 
-    async search(scope, args, context) {
+    async search(scope, query, context) {
       const { layer, signal } = context;
       const overlay = new Map(await layer.overlay());
       const places = placesOf(layer.workspace, scope).filter(() => !overlay.has(scope.base));
       const named = scope.isFile && (await context.readable(scope.base));
       const mayShow = (path: string) => path === named || context.mayShow(path);
-      if (/\P{ASCII}/u.test(args.join(''))) {
+      if (/\P{ASCII}/u.test(query.pattern)) {
         const probe = [...nameFilter(scope.names), '--files-with-matches', `--regexp=${NOT_UTF8}`];
         const suspects = await Promise.all(places.map((place) => pathsFrom(place, probe, signal)));
         await overlayAsUtf8(layer, overlay, [...suspects.flat(), ...overlay.keys()].filter(scope.includes), signal);
@@ -102,10 +101,17 @@ export function createSearcher(binary: string): Searcher {
         spill?: { folder: string; paths: ReadonlyMap<string, string[]> },
       ) {
         const targets = [place?.target, spill?.folder].filter((target) => target !== undefined);
-        const all = ['--with-filename', ...(place?.skip ?? []), ...nameFilter(scope.names), ...args, '--', ...targets];
-        const output = await runRipgrep(binary, all, place?.cwd ?? spill?.folder ?? '.', signal);
-        cut ||= output.cut;
-        for (const [printed, rows] of rowsByFile(output.stdout)) {
+        const args = [
+          '--with-filename',
+          '--crlf',
+          ...(place?.skip ?? []),
+          ...nameFilter(scope.names),
+          '--',
+          ...targets,
+        ];
+        const found = await searchTree({ binary, cwd: place?.cwd ?? spill?.folder ?? '.', args }, query, signal);
+        cut ||= found.cut;
+        for (const [printed, rows] of found.files) {
           const onDisk = place && printed.startsWith('./') ? place.prefix + printed.slice(2) : undefined;
           if (!onDisk) for (const path of spill?.paths.get(basename(printed)) ?? []) files.set(path, rows);
           else if (!overlay.has(onDisk) && scope.includes(onDisk) && mayShow(onDisk)) files.set(onDisk, rows);
@@ -132,7 +138,7 @@ export function createSearcher(binary: string): Searcher {
     },
 
     async namesOfType(type) {
-      types ??= runRipgrep(binary, ['--type-list'], sep).then(({ stdout }) => stdout.toString());
+      types ??= runRipgrep(binary, ['--type-list'], { cwd: sep }).then(({ stdout }) => stdout.toString());
       const row = (await types).split(/\r?\n/).find((line) => line.startsWith(`${type}: `));
       // Models also give an extension, such as tsx, which is no type.
       return row ? row.slice(type.length + 2).split(', ') : [`*.${type}`];
@@ -161,16 +167,4 @@ function stagedIn(overlay: Awaited<ReturnType<View['overlay']>>, scope: Scope): 
 /** A file type, because `--glob` would override the ignore files. */
 function nameFilter(names: string[] | undefined): string[] {
   return names ? [...[...names, SPILLED_NAMES].map((name) => `--type-add=wanted:${name}`), '--type=wanted'] : [];
-}
-
-/** Ripgrep prints each file's rows together, and remarks, such as on a binary file, without a NUL. */
-function* rowsByFile(stdout: Buffer): Generator<[string, string[]]> {
-  const rows: string[] = [];
-  let name = '';
-  for (const [, next = '', row = ''] of stdout.toString('latin1').matchAll(/(?<![^\n])([^\0\n]*)\0([^\n]*)\n/g)) {
-    if (next !== name && rows.length) yield [Buffer.from(name, 'latin1').toString(), rows.splice(0)];
-    name = next;
-    rows.push(row.endsWith('\r') ? row.slice(0, -1) : row);
-  }
-  if (rows.length) yield [Buffer.from(name, 'latin1').toString(), rows];
 }

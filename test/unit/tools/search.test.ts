@@ -138,6 +138,33 @@ describe('Glob and Grep', () => {
     );
   });
 
+  it('answer searches that share a pass exactly as they answer each alone', async () => {
+    const join = (...parts) =>
+      fc.array(fc.constantFrom(...parts), { minLength: 1, maxLength: 12 }).map((all) => all.join(''));
+    const text = join('a', 'A', 'k', 'K', '\u212a', 'é', '_', '1', ' ', '.', '(', '\\', '\n', '\r\n', 'a'.repeat(300));
+    const query = fc.record({
+      pattern: join('a', 'k', '\\b', '\\b', '|', '|', '\\.', '\\(', '\\\\', ' ', '1'),
+      '-i': fc.boolean(),
+      output_mode: fc.constantFrom('content', 'count', 'files_with_matches'),
+    });
+    await fc.assert(
+      fc.asyncProperty(
+        text,
+        text,
+        text,
+        fc.array(query, { minLength: 2, maxLength: 5 }),
+        async (a, b, staged, queries) => {
+          const agent = await agentOn({ a, b });
+          await agent.layer.write('c', Buffer.from(staged));
+          const each = [];
+          for (const input of queries) each.push(await agent.ok('Grep', input));
+          assert.deepEqual(await Promise.all(queries.map((input) => agent.ok('Grep', input))), each);
+        },
+      ),
+      { seed: 4, numRuns: 30 },
+    );
+  });
+
   it('see unsaved buffers, and folders that are only staged', async () => {
     const buffers = { paths: () => ['a'], read: async (path) => (path === 'a' ? Buffer.from('typed') : undefined) };
     const agent = await agentOn({ a: 'saved' }, { host: { buffers } });
