@@ -1,0 +1,189 @@
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
+import { createMcpPool } from '../../../src/remote/mcp/pool';
+import { agentOn } from '../../support/tool-agent';
+
+const reference = (name) =>
+  join(import.meta.dirname, `../../../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
+const awkward = join(import.meta.dirname, '../../fixtures/mcp/awkward-server.mjs');
+const node = (...args) => ({ command: process.execPath, args, env: {} });
+const signal = new AbortController().signal;
+
+describe('MCP servers', () => {
+  const cleanUps = [];
+  const environment = { ...process.env };
+  afterEach(async () => {
+    for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
+    for (const name of Object.keys(process.env)) if (!(name in environment)) delete process.env[name];
+    Object.assign(process.env, environment);
+  });
+
+  function poolOf(entry, options = {}) {
+    const servers = [{ name: 's', source: { kind: 'user' }, ...entry }];
+    const pool = createMcpPool({ servers, cwd: process.cwd(), consent: async () => {}, ...options });
+    cleanUps.push(() => pool.close());
+    return pool;
+  }
+  const agentOf = async (pool, options = {}) =>
+    agentOn({}, { tools: await pool.toolsOf('s', signal), allow: ['mcp__s__*'], ...options });
+
+  describe('on stdio', () => {
+    it('gives text, images, resources, progress and errors from the reference server', async () => {
+      const agent = await agentOf(poolOf(node(reference('everything'))));
+      assert.equal(await agent.ok('mcp__s__echo', { message: 'hi' }), 'Echo: hi');
+      assert.equal((await agent.call('mcp__s__get-tiny-image', {})).content[1].source.media_type, 'image/png');
+      assert.match(await agent.ok('mcp__s__get-resource-reference', {}), /\[resource demo:/);
+      await agent.ok('mcp__s__trigger-long-running-operation', { duration: 0.2, steps: 2 });
+      assert.ok(agent.events.some(({ text }) => text === '1 of 2\n'));
+      assert.match(await agent.fails('mcp__s__get-sum', { a: 'x' }), /Invalid/);
+    });
+
+    it('passes the variables that the entry names, and no provider key', async () => {
+      Object.assign(process.env, { ANTHROPIC_API_KEY: 'provider-key', TEST_TOKEN: 'wanted' });
+      const agent = await agentOf(poolOf({ ...node(reference('everything')), env: { TOKEN: '${TEST_TOKEN}' } }));
+      const env = await agent.ok('mcp__s__get-env', {});
+      assert.equal(JSON.parse(env).TOKEN, 'wanted');
+      assert.doesNotMatch(env, /provider-key/);
+    });
+
+    it('asks before a call, even one that the server calls read-only', async () => {
+      const { root } = await agentOn({ 'a.txt': 'hello' });
+      const pool = poolOf(node(reference('filesystem'), root));
+      const [cautious, allowed] = [await agentOf(pool, { allow: [] }), await agentOf(pool)];
+      const input = { path: join(root, 'a.txt') };
+      await cautious.fails('mcp__s__read_text_file', input);
+      assert.match(cautious.asked[0].confinement, /^Unconfined/);
+      assert.deepEqual(JSON.parse(cautious.asked[0].detail), input);
+      assert.equal(await allowed.ok('mcp__s__read_text_file', input), 'hello');
+    });
+
+    it('starts nothing without consent, and shows the entry as it is written', async () => {
+      const entry = { command: 'absent-program', args: ['a b'], env: { TOKEN: '${TEST_TOKEN}' } };
+      const consent = async (_, { detail }) => assert.fail(detail);
+      await assert.rejects(
+        poolOf(entry, { consent }).toolsOf('s', signal),
+        /TOKEN=\$\{TEST_TOKEN\} absent-program "a b"/,
+      );
+    });
+
+    it('says why a server does not start', async () => {
+      const cause = (entry, options) => poolOf(entry, options).toolsOf('s', signal);
+      await assert.rejects(cause({ ...node(), command: 'absent-program' }), /"absent-program".*not found/);
+      await assert.rejects(cause(node('-e', 'console.error("No database"); process.exit(1)')), /ended[^]*No database/);
+      await assert.rejects(cause(node('${UNSET_VARIABLE}')), /"s".*UNSET_VARIABLE is not set/);
+      await assert.rejects(cause(node('-e', 'process.stdin.resume()'), { timeoutMs: 100 }), /did not answer/);
+    });
+
+    it('fails only the call in which a server dies, and starts it again', async () => {
+      process.env.TEST_TOKEN = 'very-secret';
+      const agent = await agentOf(poolOf({ ...node(awkward), env: { TOKEN: '${TEST_TOKEN}' } }));
+      const first = await agent.ok('mcp__s__pid', {});
+      assert.match(await agent.fails('mcp__s__crash', {}), /ended before it answered[^]*Bad token \$\{TEST_TOKEN\}/);
+      assert.notEqual(await agent.ok('mcp__s__pid', {}), first);
+      assert.ok((await agent.ok('mcp__s__flood', {})).length < 90_000);
+    });
+
+    it('offers names and schemas that providers accept, in a list that stays as it was', async () => {
+      const pool = poolOf(node(awkward));
+      const agent = await agentOf(pool);
+      for (const { name } of agent.specs) assert.match(name, /^[\w-]{1,64}$/);
+      assert.equal(await agent.ok(agent.specs[4].name, {}), 'a.b');
+      assert.equal(await agent.ok('mcp__s__a_b', {}), 'a_b');
+      assert.deepEqual(agent.specs[7].input_schema, { type: 'object', properties: { a: { type: 'string' } } });
+      await agent.ok('mcp__s__grow', {});
+      assert.deepEqual([agent.specs.length, (await pool.toolsOf('s', signal)).length], [8, 9]);
+    });
+
+    it('shares one process, which a stopped agent leaves running and closing ends, behind a launcher too', async () => {
+      const launcher = `require('child_process').spawn(process.execPath, [process.argv[1]], { stdio: 'inherit' })`;
+      const pool = poolOf(node('-e', launcher, awkward));
+      const stop = new AbortController();
+      const [stopped, other] = await Promise.all([agentOf(pool, { signal: stop.signal }), agentOf(pool)]);
+      const pid = await stopped.ok('mcp__s__pid', {});
+      const hanging = assert.rejects(stopped.call('mcp__s__hang', {}), /Stop/);
+      await other.ok('mcp__s__pid', {});
+      stop.abort(new Error('Stop'));
+      await hanging;
+      assert.equal(await other.ok('mcp__s__pid', {}), pid);
+      await pool.close();
+      await assert.rejects(async () => {
+        while (process.kill(Number(pid), 0)) await delay(20);
+      }, /ESRCH/);
+    });
+  });
+
+  describe('on HTTP', () => {
+    /** The reference server behind a bearer token, beside the least that OAuth needs. */
+    async function serve() {
+      const sessions = new Map();
+      const state = { token: 'first', grants: [] };
+      const server = createServer(async (request, response) => {
+        const url = new URL(request.url, base);
+        const json = (body) =>
+          response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+        const body = async () => Buffer.concat(await request.toArray()).toString();
+        if (url.pathname === '/register') return json({ ...JSON.parse(await body()), client_id: 'baton' });
+        if (url.pathname === '/token') {
+          state.grants.push(new URLSearchParams(await body()).get('grant_type'));
+          return json({ access_token: state.token, token_type: 'Bearer', refresh_token: 'again' });
+        }
+        if (url.pathname !== '/mcp') return response.writeHead(404).end();
+        if (request.headers.authorization !== `Bearer ${state.token}`) return response.writeHead(401).end();
+        const id = request.headers['mcp-session-id'];
+        if (id) return sessions.get(id)?.handleRequest(request, response) ?? response.writeHead(404).end();
+        const transport = new StreamableHTTPServerTransport({
+          sessionIdGenerator: randomUUID,
+          onsessioninitialized: (session) => void sessions.set(session, transport),
+          onsessionclosed: (session) => void sessions.delete(session),
+        });
+        await createEverything().server.connect(transport);
+        return transport.handleRequest(request, response);
+      }).listen(0, '127.0.0.1');
+      await once(server, 'listening');
+      cleanUps.push(() => server.close().closeAllConnections());
+      const base = `http://127.0.0.1:${server.address().port}`;
+      return { url: `${base}/mcp`, sessions, state };
+    }
+
+    it('sends headers, replaces a session that the server forgot, and ends its own', async () => {
+      const { url, sessions } = await serve();
+      const pool = poolOf({ url, headers: { Authorization: 'Bearer ${TEST_TOKEN:-first}' } });
+      const agent = await agentOf(pool);
+      sessions.clear();
+      assert.equal(await agent.ok('mcp__s__echo', { message: 'hi' }), 'Echo: hi');
+      assert.equal(sessions.size, 1);
+      await pool.close();
+      assert.equal(sessions.size, 0);
+    });
+
+    it('says why it cannot connect', async () => {
+      const { url } = await serve();
+      await assert.rejects(poolOf({ url, headers: {} }).toolsOf('s', signal), /refused the credentials/);
+      await assert.rejects(poolOf({ url: `${url}/x`, headers: {} }).toolsOf('s', signal), /404.*streamable HTTP/);
+    });
+
+    it('signs in once, ignores a stray answer, and later refreshes the stored token', async () => {
+      const { url, state } = await serve();
+      const stored = new Map();
+      const signIn = {
+        secrets: { get: async (key) => stored.get(key), store: async (key, value) => void stored.set(key, value) },
+        async open(page, redirect) {
+          assert.equal((await fetch(`${redirect}?code=stray&state=wrong`)).status, 400);
+          await fetch(`${redirect}?code=good&state=${page.searchParams.get('state')}`);
+        },
+      };
+      const pool = poolOf({ url, headers: {} }, { signIn });
+      await Promise.all([agentOf(pool), agentOf(pool)]);
+      state.token = 'second';
+      const later = await agentOf(poolOf({ url, headers: {} }, { signIn }));
+      assert.equal(await later.ok('mcp__s__echo', { message: 'hi' }), 'Echo: hi');
+      assert.deepEqual(state.grants, ['authorization_code', 'refresh_token']);
+    });
+  });
+});
