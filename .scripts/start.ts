@@ -22,6 +22,7 @@ const SETTINGS = {
   'workbench.startupEditor': 'none',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'files.autoSave': 'off',
+  'remote.autoForwardPorts': false,
 };
 
 const { env } = process;

@@ -1,29 +1,14 @@
 /** A real editor with the packaged extension installed, driven as a user would. */
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { FrameLocator, Locator, Page } from 'playwright-core';
 import { checkout } from '../../.scripts/programs';
 import { createProfile, THEMES, type Profile, type ProfileOptions, type Theme } from './editor-profile';
 import { openWindow, type EditorWindow, type WindowOptions } from './editor-window';
+import { eventually, PATIENCE } from './eventually';
 
+export { eventually };
 export type EditorOptions = ProfileOptions & WindowOptions;
-
-/** Long enough for a loaded machine. Only a failing test waits this long. */
-const PATIENCE = 45_000;
-
-/** Tries `check` until it stops throwing, and returns its result. */
-export async function eventually<T>(check: () => T | Promise<T>, timeout = PATIENCE): Promise<T> {
-  const deadline = Date.now() + timeout;
-  for (;;) {
-    try {
-      return await check();
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-      await sleep(100);
-    }
-  }
-}
 
 export class Editor {
   readonly page: Page;
