@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
 import { editorProvider } from '../../src/extension/models/editor-provider';
 import { createCatalog } from '../../src/models/catalog';
-import type { ScriptedError } from '../../src/testing/scripted-server';
-import { type ContractScript, modelContract } from '../support/model-contract';
+import { call, say, type ScriptedError } from '../../src/testing/scripted-server';
+import { type ContractScript, modelContract, type Received } from '../support/model-contract';
 
 const VENDOR = 'scripted';
 
@@ -75,6 +75,24 @@ describe("the model contract, with the editor's models", () => {
     },
     { seesStop: false },
   );
+
+  it('runs a task in the installed extension, with no key', async () => {
+    const settings = vscode.workspace.getConfiguration('baton.models');
+    await settings.update('default', `vscode/${VENDOR}/small-1`, vscode.ConfigurationTarget.Global);
+    try {
+      index = 0;
+      const second = new Promise<Received>((resolve) => {
+        script = (received) =>
+          received.index ? (resolve(received), [say('Done.')]) : [call('Read', { file_path: 'absent.txt' })];
+      });
+      await vscode.commands.executeCommand('baton.coordinateTask', 'Look around');
+      const { tools, json } = await second;
+      assert.ok(tools.includes('Plan'));
+      assert.match(json, /Look around.*Error: .*absent\.txt/);
+    } finally {
+      await settings.update('default', undefined, vscode.ConfigurationTarget.Global);
+    }
+  });
 
   it('lists a model, and finds it by the name that agent files use', async () => {
     assert.deepEqual(await catalog().list('vscode'), [{ id: `${VENDOR}/small-1`, name: 'Small One' }]);
