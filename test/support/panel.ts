@@ -45,3 +45,10 @@ export async function accessibilityFaults(view: FrameLocator): Promise<string[]>
       nodes.map((node: any) => `${id}: ${node.html.slice(0, 140)} ${node.failureSummary}`),
     );
 }
+
+/** For tests that follow one run from start to end: after a failure, the rest would only wait in vain. */
+export function inOneScenario(suite: Mocha.Suite): void {
+  suite.beforeEach('the steps before', () => {
+    if (suite.tests.some(({ state }) => state === 'failed')) throw new Error('An earlier step of this run failed.');
+  });
+}

@@ -4,12 +4,11 @@ import { call, pause, rawCall, say, type ScriptedReply } from '../../src/testing
 import type { ScriptedRequest } from '../../src/testing/scripted-request';
 import { startScriptedServer } from '../../src/testing/scripted-server';
 import { eventually, useEditor } from '../support/editor';
-import { detailsOf, entry, jobOf, nodeOf, nodeSays, report, startTask } from '../support/panel';
+import { detailsOf, entry, inOneScenario, jobOf, nodeOf, nodeSays, report, startTask } from '../support/panel';
 import { gate } from '../support/task-view';
 
 describe('the run panel, while a run streams', function () {
-  // The tests follow one run from start to end.
-  this.bail(true);
+  inOneScenario(this);
   const [restOfPlan, talk, moreTalk, lastWords] = [gate(), gate(), gate(), gate()];
   let server: Awaited<ReturnType<typeof startScriptedServer>>;
   let panel: FrameLocator;

@@ -2,6 +2,7 @@ import type { KeyboardEvent } from 'react';
 import { formatDollars, headline } from '../../src/protocol/format';
 import type { PanelTab } from '../../src/protocol/panel-view';
 import { teamLine } from '../../src/protocol/progress';
+import { needsUser } from '../../src/protocol/select';
 import type { RunState } from '../../src/protocol/state';
 import { Badge, Button, IconButton } from '../shared/controls';
 import { Elapsed, Spend, StatusIcon, statusLabel } from '../shared/status';
@@ -9,11 +10,12 @@ import { act } from './host';
 
 export function Header({ run }: { run: RunState }) {
   const { status, settings } = run;
+  const progress = status === 'running' && needsUser(run) ? 'needsYou' : status;
   const endedAt = status === 'paused' ? undefined : run.endings.at(-1)?.at;
   return (
     <header className="run-header">
       <div className="row">
-        <StatusIcon status={status} />
+        <StatusIcon status={progress} />
         <h1 className="ellipsis" title={headline(run.task, 600)}>
           {headline(run.task, 200)}
         </h1>
@@ -41,7 +43,7 @@ export function Header({ run }: { run: RunState }) {
         )}
       </div>
       <div className="facts">
-        <span role="status">{statusLabel(status)}</span>
+        <span role="status">{statusLabel(progress)}</span>
         {run.plans.size > 0 && <span>{teamLine(run)}</span>}
         <span>
           <Spend usage={run.usage} />

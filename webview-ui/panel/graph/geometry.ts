@@ -17,9 +17,11 @@ export interface Box {
   height: number;
 }
 
-/** Three columns fit the pane. This depends on nothing in the plan, so nodes keep their size as it grows. */
-export const nodeWidthFor = (paneWidth: number): number =>
-  Math.round(Math.min(220, Math.max(128, (paneWidth - SCROLL_BAR - 2 * (MARGIN + COLUMN_GAP)) / 3)));
+/** Three columns fit the pane, so nodes keep their places as a plan grows. A lone column can widen without moving. */
+export function nodeWidthFor(paneWidth: number, alone: boolean): number {
+  const room = paneWidth - SCROLL_BAR - 2 * MARGIN;
+  return Math.round(Math.max(128, alone ? Math.min(360, room) : Math.min(220, (room - 2 * COLUMN_GAP) / 3)));
+}
 
 export const sizeOf = ({ columns, rows }: Layout, nodeWidth: number) => ({
   width: 2 * MARGIN + columns * (nodeWidth + COLUMN_GAP) - COLUMN_GAP,

@@ -33,7 +33,8 @@ export function Graph({ run, selected, overlaps, show, onAdd }: Props) {
   const index = indexById(subTasks);
   const layout = layOut(subTasks, { arrivals, isOpen: (id, isGroup) => toggled.get(id) ?? !isGroup });
   const current = visibleNode(run, layout, selected);
-  const nodeWidth = nodeWidthFor(width);
+  const streaming = [...run.plans.values()].some(({ state }) => state === 'streaming');
+  const nodeWidth = nodeWidthFor(width, layout.columns === 1 && !streaming);
   const size = sizeOf(layout, nodeWidth);
   const zoom = fitted ? Math.min(1, Math.max(MIN_ZOOM, (width - 14) / size.width)) : 1;
   const sources = Map.groupBy(layout.edges, ({ to }) => to);

@@ -88,28 +88,32 @@ function Node({ id, face, box, level, count, open, needs, selected, tabbable }: 
       style={box}
       title={[`${id} (${agent})`, brief, activity, ...flags].filter(Boolean).join('\n')}
       tabIndex={tabbable ? 0 : -1}
-      aria-label={spoken.filter(Boolean).join(', ')}
+
       aria-level={level + 1}
       aria-selected={selected}
       aria-expanded={count ? open : undefined}
     >
-      <div className="row">
-        <StatusIcon status={status} />
-        <strong className="ellipsis grow">{title}</strong>
-        {flags.length > 0 && <Icon name="report" tone="warning" />}
-        {count > 0 && (
-          <span className="node-toggle" data-toggle>
-            {count}
-            <Icon name={open ? 'chevron-down' : 'chevron-right'} />
-          </span>
-        )}
+      <span className="screen-reader-only">{spoken.filter(Boolean).join(', ')}</span>
+      <div aria-hidden>
+        <div className="row">
+          {' '}
+          <StatusIcon status={status} />
+          <strong className="ellipsis grow">{title}</strong>
+          {flags.length > 0 && <Icon name="report" tone="warning" />}
+          {count > 0 && (
+            <span className="node-toggle" data-toggle>
+              {count}
+              <Icon name={open ? 'chevron-down' : 'chevron-right'} />
+            </span>
+          )}
+        </div>
+        <div className="row node-line">
+          <span className="ellipsis grow">{agent}</span>
+          {time && <Elapsed {...time} />}
+        </div>
+        <div className="ellipsis node-line">{activity}</div>
+        {branches && <Branches branches={branches} />}
       </div>
-      <div className="row node-line">
-        <span className="ellipsis grow">{agent}</span>
-        {time && <Elapsed {...time} />}
-      </div>
-      <div className="ellipsis node-line">{activity}</div>
-      {branches && <Branches branches={branches} />}
     </div>
   );
 }

@@ -51,17 +51,20 @@ function Chart({ run, timeline, selected, show }: Props & { timeline: Timeline }
         type="button"
         className={classes('lane', onPath && 'critical')}
         aria-pressed={lane.subTask === selected}
-        aria-label={[name, onPath && 'on the critical path', ...story].filter(Boolean).join('; ')}
+
         onClick={({ target }) =>
           show({ subTask: lane.subTask, attempt: target instanceof HTMLElement ? target.dataset.attempt : undefined })
         }
       >
-        <span className="row lane-name" title={`${name} (${lane.agent})`}>
+        <span className="screen-reader-only">
+          {[name, onPath && 'on the critical path', ...story].filter(Boolean).join('; ')}
+        </span>
+        <span className="row lane-name" aria-hidden title={`${name} (${lane.agent})`}>
           <StatusIcon status={subTask ? progressOf(run, [subTask]) : run.status} />
           <span className="ellipsis">{name}</span>
           {onPath && <Icon name="flame" />}
         </span>
-        <span className="track" style={{ backgroundSize: `${percent(step)} 100%` }}>
+        <span className="track" aria-hidden style={{ backgroundSize: `${percent(step)} 100%` }}>
           {lane.spans.map((span, index) => (
             <span
               key={index}
