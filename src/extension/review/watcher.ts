@@ -1,0 +1,88 @@
+import * as vscode from 'vscode';
+import type { RunEvent } from '../../protocol/events';
+import { messageOf } from '../../protocol/format';
+import type { Run } from '../../run/api';
+import type { OpenConflict } from '../../staging/conflicts';
+import type { App } from '../app';
+
+const BATCH_MS = 30;
+const MAY_CONFLICT = new Set<RunEvent['kind']>(['merged', 'applied', 'undone']);
+const SHOWN = new Set<RunEvent['kind']>([
+  ...MAY_CONFLICT,
+  'reviewed',
+  'viewed',
+  'commented',
+  'commentsRemoved',
+  'checked',
+  'evaluated',
+  'subTaskEnded',
+  'subTaskReopened',
+  'runEnded',
+  'runPaused',
+  'runResumed',
+]);
+
+/** Tells the review's screens when a run changes in a way that they show, which streaming text does not. */
+export class ReviewWatcher {
+  readonly #changed = new vscode.EventEmitter<Run>();
+  readonly #conflicts = new WeakMap<Run, OpenConflict[]>();
+  readonly #app: App;
+  readonly onDidChange = this.#changed.event;
+
+  constructor(app: App) {
+    this.#app = app;
+    const recheck = () => app.current && this.#recheck(app.current);
+    app.context.subscriptions.push(
+      this.#changed,
+      app.onDidChangeRun((run) => this.#watch(run)),
+      app.onDidSelectRun((run) => run && (this.#conflicts.has(run) ? recheck() : this.#watch(run))),
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => uri.scheme === 'file' && recheck()),
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && recheck()),
+    );
+  }
+
+  /** As last found. */
+  conflicts(run: Run): OpenConflict[] {
+    return this.#conflicts.get(run) ?? [];
+  }
+
+  async findConflicts(run: Run): Promise<OpenConflict[]> {
+    this.#watch(run);
+    const found = await run.review.conflicts();
+    const hadAny = this.conflicts(run).length > 0;
+    this.#conflicts.set(run, found);
+    if (hadAny || found.length) this.#changed.fire(run);
+    return found;
+  }
+
+  #recheck(run: Run): void {
+    this.findConflicts(run).catch((error: unknown) => this.#app.log.warn(messageOf(error)));
+  }
+
+  #watch(run: Run): void {
+    if (this.#conflicts.has(run)) return;
+    this.#conflicts.set(run, []);
+    let timer: NodeJS.Timeout | undefined;
+    let mayConflict = true;
+    const schedule = () => {
+      timer ??= setTimeout(() => {
+        timer = undefined;
+        this.#changed.fire(run);
+        if (mayConflict || this.conflicts(run).length) this.#recheck(run);
+        mayConflict = false;
+      }, BATCH_MS);
+    };
+    const unsubscribe = run.subscribe(({ kind }) => {
+      mayConflict ||= MAY_CONFLICT.has(kind);
+      if (SHOWN.has(kind)) schedule();
+    });
+    this.#app.context.subscriptions.push({ dispose: unsubscribe }, { dispose: () => clearTimeout(timer) });
+    schedule();
+    if (run.state.review.writing) this.#recover(run).catch(this.#app.showError);
+  }
+
+  async #recover(run: Run): Promise<void> {
+    await run.review.recover();
+    void vscode.window.showWarningMessage('An Apply or Undo was cut short. The files are back as they were before it.');
+  }
+}
