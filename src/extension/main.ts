@@ -3,6 +3,7 @@ import { App } from './app';
 import { registerInspect } from './inspect';
 import { registerModels } from './models';
 import { registerPanel } from './panel';
+import { registerReview } from './review';
 import { registerRoster } from './roster';
 import { registerRunCommands } from './run-commands';
 import { registerStatusBar } from './status-bar';
@@ -18,6 +19,7 @@ const FEATURES = [
   registerRunCommands,
   registerPanel,
   registerRoster,
+  registerReview,
   registerVerify,
   registerInspect,
   registerWindowCommands,
