@@ -3,16 +3,15 @@ import { messageOf } from '../protocol/format';
 import { AGENT_DEFAULTS, BUILT_IN_AGENTS, COORDINATOR } from './built-in';
 import type { Agent } from './definitions';
 import { isProse, meanings, readText } from './files';
+import { chosenModel, MODEL_ALIASES } from './model-names';
 import { fits, nearest } from './names';
 import { type Known, listOf, resolveRules, withoutDenied } from './rosters';
 import type { AgentFields } from './schema';
-import { chosenModel } from './settings';
+
 import type { Skills } from './skills';
 import type { Site } from './source-file';
 import { EDITING_TOOLS, mcpName, serverOf, splitList, splitRule, TOOLS } from './tool-names';
 import { isProviderVariable } from './variables';
-
-export const MODEL_ALIASES = ['inherit', 'haiku', 'sonnet', 'opus', 'fable'];
 
 /** An agent as a file gives it, before its references are resolved. */
 export interface AgentEntry {
@@ -110,8 +109,8 @@ function checkEntry({ name, fields, site, broken }: AgentEntry, builtIn: Agent |
   if (fields.panel && [...fields.panel.members, fields.panel.resolver].includes(name)) {
     site.at('panel').error('A panel cannot sit on itself.', { text: name });
   }
-  const { model } = fields;
-  const alias = model && /^[a-z]+$/i.test(model) && !MODEL_ALIASES.includes(model) && nearest(model, MODEL_ALIASES);
+  const model = chosenModel(fields.model);
+  const alias = model && !/[\d/]/.test(model) && !MODEL_ALIASES.includes(model) && nearest(model, MODEL_ALIASES);
   if (alias) site.at('model').warn(`Unknown model "${model}". Did you mean "${alias}"?`, { text: model, fix: alias });
 }
 

@@ -1,4 +1,4 @@
-/** The tool and model names of Claude Code and Copilot. A name maps only to tools that can do no more than it can. */
+/** The tool names of Claude Code and Copilot. A name maps only to tools that can do no more than it can. */
 import type { Found } from './discover';
 
 const table = (rows: [tools: string[], names: string][]) =>
@@ -36,28 +36,4 @@ export function foreignTools(name: string, format: Found['format'], servers: str
   if (servers.includes(name)) return [`mcp__${name}__*`];
   const [, server, tool] = /^([\w.-]+)\/([\w.*-]+)$/.exec(name) ?? [];
   return server && !COPILOT_GROUPS.test(server) ? [`mcp__${server}__${tool}`] : undefined;
-}
-
-/** The oldest version of each family that can still be called. */
-const OLDEST: Record<string, number> = { haiku: 4.5, sonnet: 4.6, opus: 4.6, fable: 5 };
-
-/**
- * The first of a file's models that Baton can name. Failing that, `lacking` is set, and `model` is the current one of
- * the same family, if there is one.
- */
-export function foreignModel(written: string[]): { model?: string; lacking?: boolean } {
-  let family: string | undefined;
-  for (const name of written) {
-    const id = name.toLowerCase().replace(/\s*(\(.*\)|\[1m\])$/, '');
-    if (id === 'inherit' || Object.hasOwn(OLDEST, id)) return { model: id };
-    if (/^[\w-]+\/\S+$/.test(name)) return { model: name };
-    const line = Object.keys(OLDEST).find((each) => id.includes(each));
-    if (!line) continue;
-    const [, major, minor] = /(\d+)(?:[.-](\d)(?!\d))?/.exec(id) ?? [];
-    if (Number(`${major}.${minor ?? 0}`) >= (OLDEST[line] ?? 0)) {
-      return { model: ['claude', line, major, minor].filter(Boolean).join('-') };
-    }
-    family ??= line;
-  }
-  return { model: family, lacking: true };
 }

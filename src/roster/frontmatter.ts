@@ -22,7 +22,7 @@ export interface Frontmatter {
 const PROSE_KEYS = /^(name|description|argument-hint|initialPrompt)$/i;
 /** Lines of the example dialogues that descriptions often hold. */
 const DIALOGUE_KEYS = /^(context|examples?|user|assistant|commentary|note)$/i;
-const KEY = /^(["']?)([A-Za-z_][\w-]*)\1[ \t]*:(?!\/\/)/;
+const KEY = /^(["']?)([\p{L}_][\p{L}\w-]*)\1[ \t]*:(?!\/\/)/u;
 
 /** Returns undefined if there is no header. Within free prose, only `knownKeys` and slips for them start an entry. */
 export function parseFrontmatter(text: string, knownKeys: readonly string[]): Frontmatter | undefined {

@@ -1,7 +1,8 @@
 /** Reads an agent that was written for Claude Code or Copilot. */
 import type { AgentEntry } from './agent';
-import { foreignModel } from './foreign-names';
+
 import { parseFrontmatter, type Entry } from './frontmatter';
+import { foreignModel } from './model-names';
 import { fileStem, nearest, plain } from './names';
 import { listOf } from './rosters';
 import { agentSchema, type AgentFields } from './schema';
@@ -36,8 +37,12 @@ const KEY_BY_SPELLING = new Map([
 ]);
 /** Keys that limit an agent, so that overlooking one would give it more than was meant. */
 const LIMITING_KEYS = ['tools', 'allowed-tools', 'disallowedTools', 'permissionMode'];
-const STRAY_LIMIT =
-  /^[^\p{L}#]*((?:allowed|disallowed)?[-_]?tools|permission[-_]?mode)(?:\S*\s*[:=;：[]|\W*(?:read|grep|glob)\b|\s*$)/iu;
+const LIMIT = /((?:allowed|disallowed)?[-_]?tools|permission[-_]?mode)/.source;
+/** Such a key at the start of a later line, or anywhere before the name of a tool. */
+const STRAY_LIMIT = new RegExp(
+  String.raw`\n[^\p{L}#\n]{0,40}${LIMIT}(?:\S{0,9} *[:=;：[]| *\r?$)|${LIMIT}\W{1,9}(?:read|grep|glob)\b`,
+  'gimu',
+);
 const DELEGATION = /^(agent|task|custom-agent|(agent\/)?runSubagent)$/i;
 
 export const parseAgentHeader = (text: string) => parseFrontmatter(text, [...KEYS, 'color', 'handoffs', 'target']);
@@ -89,14 +94,12 @@ function limitMeantBy(key: string, entries: Entry[]): string | undefined {
 /** A wrongly indented `tools:` becomes part of the entry above it, and the agent would get the default roster. */
 function reportStrayLimit(entry: Entry, entries: Map<string, Entry>, file: SourceFile): void {
   if (plain(entry.key) === 'mcpservers') return;
-  const raw = file.text.slice(...entry.span);
-  const secondLine = raw.indexOf('\n');
-  if (secondLine < 0) return;
-  for (const line of raw.slice(secondLine).split('\n')) {
-    const key = headerKey(STRAY_LIMIT.exec(line)?.[1] ?? '');
+  for (const match of file.text.slice(...entry.span).matchAll(STRAY_LIMIT)) {
+    const written = match[1] ?? match[2] ?? '';
+    const key = headerKey(written);
     if (!key || entries.has(key)) continue;
-    const start = entry.span[0] + raw.indexOf(line.trim(), secondLine);
-    file.report('error', [start, start + line.trim().length], `Write "${key}:" at the start of its line.`);
+    const start = entry.span[0] + match.index + match[0].indexOf(written);
+    file.report('error', [start, start + written.length], `Write "${key}:" at the start of its own line.`);
   }
 }
 

@@ -2,16 +2,14 @@
 import type { AgentsFile } from './agents-file';
 import { COORDINATOR, DEFAULT_LIMITS } from './built-in';
 import type { Agent, Check, Definitions, Evaluator, Hook, Limits } from './definitions';
+import { chosenModel } from './model-names';
 import { listOf, type Known, resolveRules } from './rosters';
 import { DEFAULT_TIMEOUT_SECONDS, type FileFields } from './schema';
 import type { Site } from './source-file';
 
 const SPENDING_CAPS = ['budget', 'unpricedTokens'] as const;
 
-export const isUsers = ({ site }: { site: Site }): boolean => site.file.place.kind === 'user';
-
-export const chosenModel = (model: string | undefined): string | undefined =>
-  model?.toLowerCase() === 'inherit' ? undefined : model;
+const isUsers = ({ site }: { site: Site }): boolean => site.file.place.kind === 'user';
 
 /** Keeps the first entry of each name, and tells the others who took it. */
 export function firstOfEachName<Entry extends { name: string; site: Site }>(kind: string, entries: Entry[]): Entry[] {

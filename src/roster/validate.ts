@@ -77,6 +77,7 @@ function reportValue(issue: z.core.$ZodIssue, site: Site, path: Path): void {
   const kind = kindOf(shape).replaceAll('`', '');
   if (issue.input === undefined) return site.error(`${subject} is missing. It must be ${kind}.`);
   const given = typeof issue.input === 'string' ? issue.input : undefined;
-  const why = key === 'permissionMode' ? ' A mode can only narrow what an agent may do.' : '';
+  const quoted = given !== undefined && /^([\d.]+|true|false)$/.test(given) ? ' Write it without quotes.' : '';
+  const why = key === 'permissionMode' ? ' A mode can only narrow what an agent may do.' : quoted;
   site.error(`${subject} must be ${kind}.${why}`, { text: given, fix: given && nearest(given, choicesOf(shape)) });
 }

@@ -22,7 +22,7 @@ export function parseYaml(text: string): Yaml {
   const document = parseDocument(text, { uniqueKeys: false, prettyErrors: false });
   const errors = [...document.errors, ...document.warnings].slice(0, 20).map((error) => ({
     span: error.pos,
-    message: explain(error),
+    message: explain(error, text),
   }));
   const pairs = new Map<YAMLMap, Map<string, Pair>>();
   const value = toData(document.contents, pairs, errors);
@@ -45,9 +45,14 @@ export function spanOf(node: unknown): Span | undefined {
   return isNode(node) && node.range && node.range[1] > node.range[0] ? [node.range[0], node.range[1]] : undefined;
 }
 
-function explain({ code, message }: YAMLError): string {
+function explain({ code, message, pos: [start, end] }: YAMLError, text: string): string {
+  const lines = text.slice(text.lastIndexOf('\n', start) + 1, end + 1);
+  if (/^ *\t/m.test(lines) || code === 'TAB_AS_INDENT') return 'YAML cannot be indented with tabs. Use spaces.';
+  if (/(^ *|:)\u00A0/m.test(lines)) return 'This has a no-break space, as text from a web page may. Type a plain one.';
+  if (lines.startsWith('```')) return 'Remove the ``` lines, which belong to Markdown.';
+  if (code === 'MULTILINE_IMPLICIT_KEY' || message.startsWith('Implicit map keys'))
+    return 'Expected "key: value", with a space after the colon.';
   if (code === 'BLOCK_AS_IMPLICIT_KEY') return 'A value with ": " in it needs quotes, or a line is wrongly indented.';
-  if (code === 'TAB_AS_INDENT') return 'YAML cannot be indented with tabs. Use spaces.';
   if (code === 'MULTIPLE_DOCS') return 'This starts a second YAML document. Remove the "---".';
   if (code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
   return `This is not valid YAML: ${message.split('\n')[0]?.slice(0, 120)}.`;

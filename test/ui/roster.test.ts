@@ -1,27 +1,22 @@
 import assert from 'node:assert/strict';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { say, startScriptedServer } from '../../src/testing/scripted-server';
-import { eventually, useEditor } from '../support/editor';
+import { say } from '../../src/testing/scripted-server';
+import { eventually } from '../support/editor';
 import { markdownAgent, YAML } from '../support/roster';
+import { sendMessage, useScriptedEditor } from '../support/task-view';
 
 describe('the Agents view', function () {
-  let server: Awaited<ReturnType<typeof startScriptedServer>>;
-  const editor = useEditor(this, async () => {
-    server = await startScriptedServer(() => say('Hello.'));
-    return {
-      env: server.env,
-      files: {
-        '.claude/agents/writer.md': markdownAgent(
-          'name: writer\ndescription: Use for: docs\ntools: Read, Edit\nmodel: haiku',
-        ),
-        '.github/agents/local.agent.md': markdownAgent(
-          "description: Runs here.\ntools: ['search', 'runTests']\nmodel: nowhere/small",
-        ),
-      },
-    };
+  const { editor, model } = useScriptedEditor(this, {
+    files: {
+      '.claude/agents/writer.md': markdownAgent(
+        'name: writer\ndescription: Use for: docs\ntools: Read, Edit\nmodel: haiku',
+      ),
+      '.github/agents/local.agent.md': markdownAgent(
+        "description: Runs here.\ntools: ['search', 'runTests']\nmodel: nowhere/small",
+      ),
+    },
   });
-  after(() => server.close());
   const row = (name: string | RegExp) => editor().treeItem('Agents', name);
   const labelled = (text: string) => editor().view('Agents').locator('.monaco-list-row', { hasText: text }).first();
 
@@ -53,9 +48,10 @@ describe('the Agents view', function () {
   it('starts a chat from the lens', async () => {
     await editor().page.locator('.codelens-decoration').getByText('Chat with this agent').click();
     const task = await editor().webview('task');
-    await task.getByRole('textbox').first().fill('Hi');
-    await task.getByRole('textbox').first().press('Enter');
-    await eventually(() => assert.match(server.requests[0]!.system, /Say how this agent should work/));
+    model.script = () => say('Hello.');
+    await task.getByPlaceholder(/api-coder/).waitFor();
+    await sendMessage(task, 'Hi');
+    await eventually(() => assert.match(model.server.requests[0]!.system, /Say how this agent should work/));
   });
 
   it('shows what stops a run, until it is mended', async () => {

@@ -100,7 +100,7 @@ limits: { budget: 2, concurrency: 16 }
   it('keeps what a replacement of a built-in agent leaves unsaid', async () => {
     const [plain, changed] = await Promise.all([
       rosterOf({}),
-      rosterOf({ [YAML]: 'agents:\n  reviewer: { model: opus }' }),
+      rosterOf({ [YAML]: 'agents:\n  reviewer: { model: OPUS }' }),
     ]);
     const { model, tools, prompt, seesRequest } = changed.agent('reviewer')!;
     assert.deepEqual([model, seesRequest], ['opus', true]);
@@ -128,6 +128,7 @@ limits: { budget: 2, concurrency: 16 }
     ['tools: [Read, 3]', '3', /Each item of "tools" must be text/],
     ['tools: ["Bash(npm test"]', 'Bash(npm test', /Cannot read the rule/],
     ['effort: hihg', 'hihg', /low, medium, high, xhigh or max/, 'high'],
+    ['maxTurns: "3"', '3', /without quotes/],
     ['maxTurns: 0', '0', /at least 1/],
     ['maxTurns: many', 'many', /a whole number/],
     ['memory: { scope: usr }', 'usr', /user, project or local/, 'user'],
