@@ -168,6 +168,12 @@ program
     console.log(`Deleted ${(await engineIn().cleanUp(days)).length} of the stored runs.`),
   );
 
+program
+  .command('demo')
+  .description('watch a scripted demo on a copy of the sample project')
+  .option('--fast', 'do not pace the replies')
+  .action(async (flags: object) => (await import('./demo')).demoCommand(flags));
+
 // A reader such as `head` may close the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>
   error.code === 'EPIPE' ? undefined : (process.exitCode = 1),

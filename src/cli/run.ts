@@ -79,6 +79,7 @@ async function begin(engine: Engine, task: string | undefined, flags: RunFlags):
 
 async function seeThrough(engine: Engine, run: Run, flags: RunFlags): Promise<void> {
   await follow(engine, run);
+  if (run.state.status !== 'stopped') await run.endConversation();
   await conclude(run, flags);
   await (await import('./inspect')).traceIfAsked(run);
 }

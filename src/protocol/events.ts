@@ -11,6 +11,11 @@ import type { Usage } from './usage';
 export const JOURNAL_FORMAT = 1;
 
 export type Severity = 'info' | 'warning' | 'error';
+/**
+ * The `lead` is whoever the user talks to, with one attempt for each turn of the conversation.
+ * A `judge` gives an evaluator's verdict, and a `scribe` writes an agent's memory.
+ */
+export type Role = 'lead' | 'worker' | 'judge' | 'scribe';
 export type RunOutcome = 'complete' | 'partial' | 'blocked' | 'failed' | 'stopped';
 export type SubTaskOutcome = RunOutcome | 'skipped';
 /** Dependents still run after a skip by `choice` or by a `route`, and only the first leaves a gap. */
@@ -89,7 +94,7 @@ type PlanEvent =
 type AttemptEvent =
   /** Written once for each distinct system prompt and tool list, which attempts then name. */
   | { kind: 'promptDefined'; prompt: string; system: string; tools: ToolSpec[] }
-  | { kind: 'attemptStarted'; model: ModelChoice; role: 'lead' | 'worker' | 'judge'; continues?: string }
+  | { kind: 'attemptStarted'; model: ModelChoice; role: Role; continues?: string }
   | { kind: 'promptChosen'; prompt: string; model: string }
   /** `delivers` names the queued message that these blocks carry, and `attached` the files that they show. */
   | {

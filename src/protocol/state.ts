@@ -3,6 +3,7 @@ import type { InputBlock, ReplyBlock, StopReason, ToolSpec } from './conversatio
 import type {
   ModelChoice,
   PauseReason,
+  Role,
   RunOutcome,
   RunSettings,
   Severity,
@@ -57,8 +58,7 @@ export interface SubTask extends SubTaskSpec {
 export interface Attempt {
   id: string;
   agent: string;
-  /** The lead is whoever the user talks to. It has one attempt for each turn of the conversation. */
-  role: 'lead' | 'worker' | 'judge';
+  role: Role;
   subTask?: string;
   /** The attempt whose history comes before this one's. */
   continues?: string;

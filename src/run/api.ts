@@ -8,6 +8,7 @@ import type { RunState } from '../protocol/state';
 import type { Review } from '../staging/review';
 import type { Workspace } from '../staging/workspace';
 import type { Tool } from '../tools/tool';
+import type { MemoryStore } from './memory-store';
 
 export interface Host {
   workspace: Workspace;
@@ -20,6 +21,8 @@ export interface Host {
   interactive: boolean;
   /** In an untrusted workspace nothing executes. */
   trusted(): boolean;
+  /** Keeps agents' user and local memory, in place of the files in `home`. */
+  memory?: MemoryStore;
   /** Tools that only this host has, such as the editor's `Code`. */
   tools?: Tool[];
 }
@@ -54,6 +57,8 @@ export interface Run {
    * continues with its history, on the proposal as it stands.
    */
   send(input: UserInput, to?: { subTask?: string }, options?: RunOptions): Promise<void>;
+  /** Marks the end of a direct chat's conversation, which is when its agent writes its memory. The chat can go on. */
+  endConversation(): Promise<void>;
   answer(request: string, answer: Answer): void;
   /** Stops one sub-task, or the whole run. */
   stop(subTask?: string): Promise<void>;

@@ -1,9 +1,8 @@
 /** Puts one agent to work in the loop, whatever its role: its model, its gate, its prompt and its messages. */
 import { createHash } from 'node:crypto';
 import { chainOf, transcriptOf } from '../agent/history';
-import { runLoop, type LoopEnd } from '../agent/loop';
+import { runLoop, type Loop, type LoopEnd } from '../agent/loop';
 import { ModelError, type StreamEvent } from '../agent/model';
-import type { Requester } from '../agent/request';
 import { text, textOf, type Effort, type InputBlock } from '../protocol/conversation';
 import type { EventBody, Origin } from '../protocol/events';
 import type { Attempt, RunState } from '../protocol/state';
@@ -56,7 +55,6 @@ export interface Post {
 
 export interface Conversation {
   gate: Gate;
-  requester: Requester;
   /** Nothing has been said to it in this attempt. */
   isNew: boolean;
   tell(label: string, blocks: InputBlock[]): void;
@@ -169,7 +167,7 @@ export async function openConversation(session: Session, post: Post): Promise<Co
 
   async function deliver(): Promise<boolean> {
     post.beforeTurn?.();
-    const messages = attempt.role === 'judge' ? [] : messagesFor(state, attempt.subTask);
+    const messages = attempt.role === 'lead' || attempt.role === 'worker' ? messagesFor(state, attempt.subTask) : [];
     for (const { id, input, from } of messages) {
       const blocks = await renderInput(input, gate.contextFor('Read', id));
       const sender = attempt.role === 'worker' && from === 'user' ? [text('A message from the user:')] : [];
@@ -179,23 +177,19 @@ export async function openConversation(session: Session, post: Post): Promise<Co
   }
 
   const allowances = allowancesOf(session, attempt, agent);
-  const requester: Requester = {
+  const loop: Loop = {
+    state,
+    attempt: attempt.id,
     model,
     effort,
     signal,
     emit,
-    reserve: (demand) => session.budget(demand, allowances, signal),
-  };
-  const eagerTools = post.onStream && ['Plan'];
-  const loop = {
-    ...requester,
-    state,
-    attempt: attempt.id,
+    deliver,
     toolbox: gate,
     maxTurns: agent.maxTurns,
-    eagerTools,
-    deliver,
+    eagerTools: post.onStream && ['Plan'],
     onStream: post.onStream,
+    reserve: (demand) => session.budget(demand, allowances, signal),
   };
   const { entries } = transcriptOf(state, attempt.id);
   const run = () => runLoop(loop).catch((error: unknown) => Promise.reject(escalate(session, error)));
@@ -208,7 +202,7 @@ export async function openConversation(session: Session, post: Post): Promise<Co
     return run();
   }
 
-  return { gate, requester, isNew: !entries.some(({ kind }) => kind === 'input'), tell, run, runToFinish };
+  return { gate, isNew: !entries.some(({ kind }) => kind === 'input'), tell, run, runToFinish };
 }
 
 /** Some faults are not one agent's: they would hit every other too, so they halt the run and cost no attempt. */

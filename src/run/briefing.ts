@@ -14,13 +14,18 @@ import type { Session } from './session';
 const DIFF_CHARS = 60_000;
 const MISSING_WORK = 'Some of that work is missing. Do what you can without it, and name the gap in your report.';
 
+const saidByUser = (state: RunState, attempts: string[]): string =>
+  attempts
+    .flatMap((id) => transcriptOf(state, id).entries)
+    .flatMap((entry) => (entry.kind === 'input' && entry.user ? entry.user.text : []))
+    .join('\n\n');
+
 /** Everything that the user said to the lead, word for word. */
-export function requestOf(state: RunState): string {
-  const said = leadAttempts(state).flatMap(({ id }) =>
-    transcriptOf(state, id).entries.flatMap((entry) => (entry.kind === 'input' && entry.user ? entry.user.text : [])),
-  );
-  return said.join('\n\n') || state.task;
-}
+const requestOf = (state: RunState): string =>
+  saidByUser(
+    state,
+    leadAttempts(state).map(({ id }) => id),
+  ) || state.task;
 
 /** The contexts of its plan and of the plans above it, so that the user's constraints reach every depth. */
 export function contextOf(state: RunState, subTask: SubTask): string {
@@ -76,6 +81,7 @@ export async function assignmentOf(
     ({ id, group, candidate }) => candidate || (verifies !== undefined && (id === verifies || group === verifies)),
   );
   const diffs = await Promise.all(shown.map((other) => diffOf(session, other, mayShow, DIFF_CHARS / shown.length)));
+  const said = saidByUser(state, subTask.attempts);
   const sections = [
     description,
     writes && !agent.panel && `You may change only: ${writes.join(', ') || 'nothing'}`,
@@ -87,6 +93,7 @@ export async function assignmentOf(
     verifies !== undefined &&
       `Check the claim of ${verifies} against its diff and the code. Report each fault as a finding at its line.`,
     reopened?.reason && `An earlier attempt did not settle this: ${reopened.reason}`,
+    said && `The user told an earlier attempt: ${said}`,
     rejected,
   ];
   return sections.filter(Boolean).join('\n\n');

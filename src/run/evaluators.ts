@@ -7,7 +7,7 @@ import type { SubTask } from '../protocol/state';
 import type { Evaluator } from '../roster/definitions';
 import { countRefusals, originOf } from './attempt';
 import { startChore } from './chores';
-import { judge, type Case } from './judge';
+import { judge, type Case, type Judgement } from './judge';
 import type { Session } from './session';
 import { runWorkspaceCommand } from './workspace-command';
 
@@ -21,47 +21,57 @@ export function evaluatorsOf({ definitions }: Session, agent: string): Evaluator
   return definitions.evaluators.filter(({ name, allAgents }) => allAgents || own.includes(name));
 }
 
-/** One that cannot run has not passed. `ran` tells that from a real verdict. */
-async function evaluate(
-  session: Session,
-  evaluator: Evaluator,
-  work: Case,
-  signal: AbortSignal,
-): Promise<Verdict & { ran: boolean }> {
+/** Journals a verdict, and says whether it is a real one: an evaluator that cannot run has not passed. */
+async function evaluate(session: Session, evaluator: Evaluator, work: Case, signal: AbortSignal): Promise<boolean> {
   const origin = originOf(work.attempt);
   const view = session.staging.layer(origin);
+  const record = (judgement: Judgement) =>
+    session.journal.emit({
+      kind: 'evaluated',
+      verdict: { evaluator: evaluator.name, view: view.fingerprint(), ...judgement },
+      ...origin,
+    });
 
-  async function runCommand(command: string) {
+  async function runCommand(command: string): Promise<void> {
     const entry = { name: `the evaluator "${evaluator.name}"`, command, source: evaluator.source };
-    const input = `${JSON.stringify({ run: session.state.id, ...origin, description: work.subTask.description, report: work.report, files: view.changes() })}\n`;
-    const { exitCode, output, stopped } = await runWorkspaceCommand(session.commands, entry, {
+    const facts = {
+      run: session.state.id,
+      ...origin,
+      description: work.subTask.description,
+      report: work.report,
+      files: view.changes(),
+    };
+    const on = {
       view,
       inherit: { attempt: origin.attempt },
       timeoutMs: COMMAND_TIMEOUT_MS,
       signal,
-      input,
-    });
-    return {
+      input: `${JSON.stringify(facts)}\n`,
+    };
+    const { exitCode, output, stopped } = await runWorkspaceCommand(session.commands, entry, on);
+    record({
       passed: exitCode === 0,
       feedback: stopped ? `It was ended because ${stopped}.` : clip(output.trim(), 4000) || `Exit code ${exitCode}.`,
-    };
+    });
   }
 
-  let ran = true;
-  const found = await (
-    'command' in evaluator ? runCommand(evaluator.command) : judge(session, evaluator, work, signal)
-  ).catch((error: unknown) => {
+  try {
+    await ('command' in evaluator ? runCommand(evaluator.command) : judge(session, evaluator, work, signal, record));
+    return true;
+  } catch (error) {
     signal.throwIfAborted();
     if (error instanceof Interruption) throw error;
-    ran = false;
-    return { passed: false, feedback: `It could not run: ${messageOf(error)}` };
-  });
-  const verdict = { evaluator: evaluator.name, view: view.fingerprint(), ...found };
-  session.journal.emit({ kind: 'evaluated', verdict, ...origin });
-  return { ...verdict, ran };
+    record({ passed: false, feedback: `It could not run: ${messageOf(error)}` });
+    return false;
+  }
 }
 
 const gatesOf = (session: Session, agent: string) => evaluatorsOf(session, agent).filter(({ when }) => when === 'gate');
+
+export function failedGates(session: Session, subTask: SubTask, agent: string): Verdict[] {
+  const gates = gatesOf(session, agent);
+  return subTask.verdicts.filter(({ evaluator, passed }) => !passed && gates.some(({ name }) => name === evaluator));
+}
 
 /** Says whether the work may merge, or throws the feedback while the agent may still try again. */
 export async function passGates(
@@ -70,25 +80,19 @@ export async function passGates(
   signal: AbortSignal,
   { sendBack = true } = {},
 ): Promise<boolean> {
-  const verdicts = await Promise.all(
-    gatesOf(session, work.attempt.agent).map((gate) => evaluate(session, gate, work, signal)),
+  const { subTask, attempt } = work;
+  const ran = await Promise.all(gatesOf(session, attempt.agent).map((gate) => evaluate(session, gate, work, signal)));
+  const feedback = failedGates(session, subTask, attempt.agent).map(
+    (verdict) => `${verdict.evaluator}: ${verdict.feedback}`,
   );
-  const failed = verdicts.filter(({ passed }) => !passed);
   if (
     sendBack &&
-    failed.length &&
-    failed.every(({ ran }) => ran) &&
-    countRefusals(session.state, work.attempt.id, SENT_BACK) < SEND_BACKS
+    feedback.length &&
+    !ran.includes(false) &&
+    countRefusals(session.state, attempt.id, SENT_BACK) < SEND_BACKS
   )
-    throw new Error(
-      `${SENT_BACK} Mend it and report again.\n${failed.map(({ evaluator, feedback }) => `${evaluator}: ${feedback}`).join('\n')}`,
-    );
-  return !failed.length;
-}
-
-export function failedGate(session: Session, subTask: SubTask, agent: string): Verdict | undefined {
-  const gates = gatesOf(session, agent);
-  return subTask.verdicts.find(({ evaluator, passed }) => !passed && gates.some(({ name }) => name === evaluator));
+    throw new Error(`${SENT_BACK} Mend it and report again.\n${feedback.join('\n')}`);
+  return !feedback.length;
 }
 
 function caseOf({ state }: Session, subTask: SubTask): Case | undefined {

@@ -13,6 +13,7 @@ import { beginAttempt, escalate, layerFor, openConversation, originOf, type Conv
 import { delegation } from './delegation';
 import { gatherEvidence } from './evidence';
 import { messagesFor } from './family';
+import { recall, remember } from './memory';
 import { conflictGaps, mergeOrSendBack } from './merging';
 import { discardVoid } from './planning';
 import { systemPrompt } from './prompts';
@@ -53,6 +54,7 @@ async function openLead(session: Session, attempt: Attempt, agent: Agent): Promi
   const isCoordinator = agent === definitions.coordinator;
   const planning =
     isCoordinator || agent.fleet ? delegation(session, { origin: originOf(attempt), agent }, state.task) : undefined;
+  const layer = layerFor(session, attempt);
   const merge = () => mergeOrSendBack(session, attempt);
   async function accept({ status }: Report): Promise<void> {
     if (status !== 'blocked') await merge();
@@ -65,7 +67,7 @@ async function openLead(session: Session, attempt: Attempt, agent: Agent): Promi
   const conversation = await openConversation(session, {
     attempt,
     agent,
-    layer: layerFor(session, attempt),
+    layer,
     signal: control.stopped,
     ...planning,
     system: systemPrompt(planning ? 'coordinator' : 'chat', agent, definitions, host.workspace, planning?.team),
@@ -73,6 +75,9 @@ async function openLead(session: Session, attempt: Attempt, agent: Agent): Promi
   });
   if (conversation.isNew) {
     const previous = state.attempts.get(attempt.continues ?? '');
+    const recalled =
+      previous?.agent === agent.name ? [] : await recall(session, { attempt, agent, layer, signal: control.stopped });
+    if (recalled.length) conversation.tell('Memory', recalled);
     const notes = [
       !previous && (await overview(host.workspace)),
       previous?.agent !== agent.name && agent.initialPrompt,
@@ -136,6 +141,7 @@ export async function leadTurn(session: Session): Promise<void> {
       evidence: evidence(report.status === 'complete'),
       ...origin,
     });
+    remember(session, attempt, state.settings.agent === attempt.agent ? 'message' : 'end');
   } catch (thrown) {
     const error: unknown = control.stopped.aborted ? control.stopped.reason : escalate(session, thrown);
     if (error instanceof Paused) throw error;

@@ -106,7 +106,7 @@ export async function staffingProblem(
 /** An agent with no model of its own inherits the lead's. */
 export const modelFor = (
   { state, definitions }: Session,
-  agent: Agent,
+  agent: Pick<Agent, 'model'>,
   wanted: { model?: string } = {},
 ): string | undefined => wanted.model || agent.model || state.settings.model || definitions.coordinator.model;
 

@@ -6,6 +6,7 @@ import { hasEnded, leadAttempts, plannedSubTasks } from '../protocol/select';
 import type { RunState } from '../protocol/state';
 import { createReview } from '../staging/review';
 import type { Run, RunOptions } from './api';
+import { finishChores } from './chores';
 import { drive } from './driver';
 import { endingOf } from './ending';
 import { evaluateOnRequest } from './evaluators';
@@ -13,6 +14,7 @@ import { messagesFor } from './family';
 import type { StoredJournal } from './journal';
 import { leadAgent, leadModel } from './lead';
 import { driverOf } from './lock';
+import { remember } from './memory';
 import { checkInput, settingsFrom } from './options';
 import * as editing from './plan-editing';
 import type { Session } from './session';
@@ -183,6 +185,14 @@ export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions 
         if (to?.subTask === undefined) queueForLead(session, input);
         else for (const subTask of findSubTasks(state, to.subTask)) sendTo(journal, subTask, input, 'user');
       }, changes);
+    },
+    async endConversation() {
+      const last = leadAttempts(state).at(-1);
+      if (live || !last?.report || state.settings.agent === undefined) return;
+      await errand(async (session) => {
+        remember(session, last, 'end');
+        await finishChores(session);
+      });
     },
     answer: approvals.answer,
     stop: (id) =>

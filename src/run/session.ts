@@ -12,6 +12,7 @@ import type { Budget } from './budget';
 import type { Checks } from './checks';
 import type { Control } from './control';
 import type { Hooks } from './hooks';
+import type { MemoryStore } from './memory-store';
 import type { CommandHost } from './workspace-command';
 
 /** The sub-tasks that are at work. */
@@ -40,6 +41,7 @@ export interface Session {
   checks: Checks;
   hooks: Hooks;
   crew: Crew;
+  memory: MemoryStore;
   /** The tools that a roster can name. Those of MCP servers are added for the agents that use them. */
   tools: Tool[];
   /** Work that holds up no sub-task, but ends before results are given: evaluators, hooks and memory. */

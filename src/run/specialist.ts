@@ -11,6 +11,7 @@ import { briefing, contextOf, dependenciesOf } from './briefing';
 import { delegation } from './delegation';
 import { passGates } from './evaluators';
 import { ancestorsOf, childrenOf, messagesFor } from './family';
+import { recall } from './memory';
 import { mergeOrSendBack } from './merging';
 import { systemPrompt } from './prompts';
 import type { Session } from './session';
@@ -86,10 +87,10 @@ export async function runSpecialist(session: Session, job: Job): Promise<Report>
   });
   if (conversation.isNew) {
     const previous = state.attempts.get(attempt.continues ?? '');
-    conversation.tell(
-      'Assignment',
-      await briefing(session, subTask, agent, previous, conversation.gate.contextFor('Read', '')),
-    );
+    const recalled = previous ? [] : await recall(session, job);
+    const brief = await briefing(session, subTask, agent, previous, conversation.gate.contextFor('Read', ''));
+    if (recalled.length) conversation.tell('Memory', recalled);
+    conversation.tell('Assignment', brief);
   }
 
   const end = await conversation.runToFinish('Report');

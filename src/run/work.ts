@@ -13,9 +13,10 @@ import { patternsFor } from '../tools/rules';
 import { beginAttempt, escalate, layerFor, originOf } from './attempt';
 import { AllowanceSpent } from './budget';
 import { startChore } from './chores';
-import { evaluateAfterwards, failedGate } from './evaluators';
+import { evaluateAfterwards, failedGates } from './evaluators';
 import { gatherEvidence } from './evidence';
 import { childrenOf, messagesFor } from './family';
+import { remember } from './memory';
 import { conflictGaps } from './merging';
 import { runPanel } from './panel';
 import { discardVoid, modelFor } from './planning';
@@ -67,7 +68,7 @@ async function carryOut(session: Session, job: Job): Promise<Outcome> {
   if (!attempt.prompt) await session.hooks.subagentStart({ origin, view: layer, signal });
   const report = await (agent.panel ? runPanel(session, job, agent.panel) : runSpecialist(session, job));
   if (report.status === 'blocked') return { status: 'blocked', report };
-  const gate = failedGate(session, subTask, agent.name);
+  const [gate] = failedGates(session, subTask, agent.name);
   if (gate)
     return { status: 'failed', cause: `It did not pass the evaluator ${gate.evaluator}: ${gate.feedback}`, report };
   if (!subTask.candidate) await session.staging.merge(origin, { final: true });
@@ -174,5 +175,6 @@ export async function work(session: Session, attempt: Attempt, shift: Shift): Pr
         : undefined;
     journal.emit({ kind: 'subTaskEnded', status, cause: cause ?? blocker, report, ...origin });
     evaluateAfterwards(session, subTask);
+    if (hasSucceeded(subTask) && !subTask.candidate) remember(session, attempt, 'end');
   }
 }

@@ -19,6 +19,7 @@ import { createChecks, type Checks } from './checks';
 import { createControl } from './control';
 import { createDispatcher, type Dispatcher } from './dispatcher';
 import { createHooks } from './hooks';
+import { fileMemory } from './memory-store';
 import type { Session } from './session';
 import { frozenDefinitions } from './store';
 import type { CommandHost } from './workspace-command';
@@ -87,6 +88,7 @@ export function openWorkshop({ host, home, tools }: Plant, journal: Journal, opt
       checks,
       hooks: createHooks({ ...commands, journal, hooks: definitions.hooks }),
       crew: dispatcher,
+      memory: host.memory ?? fileMemory(home, workspace),
       tools: [...tools, bashTool(shell), webSearchTool(models)],
       chores: new Set(),
     };

@@ -30,7 +30,11 @@ export function signal() {
 }
 
 export const whoAsks = (request): string =>
-  request.tools.includes('Verdict') ? 'judge' : (/job:([\w#./-]+)/.exec(request.prompt)?.[1] ?? 'lead');
+  request.tools.includes('Verdict')
+    ? 'judge'
+    : request.tools.includes('Remember')
+      ? 'scribe'
+      : (/job:([\w#./-]+)/.exec(request.prompt)?.[1] ?? 'lead');
 
 /** Resolves once the run's state meets the condition. */
 export function until(run, condition: (state) => unknown): Promise<void> {
