@@ -1,8 +1,9 @@
+import { unlessAborted } from '../agent/interruption';
 import { type ModelCatalog, ModelError } from '../agent/model';
 import type { Effort } from '../protocol/conversation';
 import { formatDuration } from '../protocol/format';
 import { CLAUDE_ALIASES } from './anthropic/models';
-import { ANTHROPIC_URL, DEFAULT_MODEL, type ModelConfig, remediesFor } from './config';
+import { ANTHROPIC_URL, DEFAULT_MODEL, type ModelConfig, type ModelFacts, remediesFor } from './config';
 import { checkedServer, PassingFault } from './faults';
 import type { ListedModel, Provider } from './provider';
 import { ResilientModel } from './resilient-model';
@@ -76,12 +77,9 @@ export function createCatalog(config: ModelConfig): Catalog {
   const modelWithId = memoized(async (id) => {
     const provider = id.slice(0, id.indexOf('/'));
     const endpoint = await (await providerNamed(provider)).open(id.slice(provider.length + 1));
-    return new ResilientModel(
-      id,
-      endpoint,
-      { ...facts.get(provider), ...facts.get(id.toLowerCase()) },
-      config.patience,
-    );
+    const known = { ...facts.get(provider), ...facts.get(id.toLowerCase()) };
+    checkFacts(id, known);
+    return new ResilientModel(id, endpoint, known, config.patience);
   });
 
   return {
@@ -106,7 +104,8 @@ export function createCatalog(config: ModelConfig): Catalog {
     async list(provider, signal) {
       const timeout = AbortSignal.timeout(LIST_TIMEOUT_MS);
       try {
-        return await (await providerNamed(provider)).list(signal ? AbortSignal.any([signal, timeout]) : timeout);
+        const either = signal ? AbortSignal.any([signal, timeout]) : timeout;
+        return await unlessAborted((await providerNamed(provider)).list(either), either);
       } catch (error) {
         signal?.throwIfAborted();
         if (!timeout.aborted) throw error instanceof PassingFault ? error.asOutage() : error;
@@ -127,6 +126,24 @@ export function createCatalog(config: ModelConfig): Catalog {
 }
 
 const isAnthropic = (id: string): boolean => id.startsWith('anthropic/');
+
+/** A price that is no number would make every cost NaN, which no cap can stop. */
+function checkFacts(
+  id: string,
+  { contextWindow = 1, maxOutput = 1, price = { input: 0, output: 0 } }: ModelFacts,
+): void {
+  const { input, output, cacheRead = 0, cacheWrite = 0 } = { ...price };
+  if (
+    [contextWindow - 1, maxOutput - 1, input, output, cacheRead, cacheWrite].every(
+      (figure) => Number.isFinite(figure) && figure >= 0,
+    )
+  )
+    return;
+  throw new ModelError(
+    'unavailable',
+    `The facts set for ${id} are not valid. Give sizes above 0, and a price with numbers for both input and output.`,
+  );
+}
 
 function checkEffort({ id, endpoint: { efforts } }: ResilientModel, effort: Effort): void {
   if (!efforts || efforts.includes(effort)) return;

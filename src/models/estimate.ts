@@ -4,11 +4,14 @@ import type { Message } from '../protocol/conversation';
 const CHARS_PER_TOKEN = 4;
 const IMAGE_CHARS = 1600 * CHARS_PER_TOKEN;
 
+/** Other scripts take more tokens a letter, much as they take more bytes. */
+const sizeOf = (value: string): number => Buffer.byteLength(value);
+
 function charsIn(content: string | Message['content']): number {
-  if (typeof content === 'string') return content.length;
+  if (typeof content === 'string') return sizeOf(content);
   let chars = 0;
   for (const block of content) {
-    if (block.type === 'text') chars += block.text.length;
+    if (block.type === 'text') chars += sizeOf(block.text);
     else if (block.type === 'image') chars += IMAGE_CHARS;
     else if (block.type === 'tool_result') chars += charsIn(block.content);
     else chars += JSON.stringify(block).length;
@@ -23,4 +26,4 @@ export const tokensInMessages = (messages: Message[]): number =>
 
 /** A rough count, for when the provider gives none. */
 export const tokensInRequest = ({ system, tools, messages }: ModelRequest): number =>
-  tokensInChars(system.length + JSON.stringify(tools).length) + tokensInMessages(messages);
+  tokensInChars(sizeOf(system) + JSON.stringify(tools).length) + tokensInMessages(messages);

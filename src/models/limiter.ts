@@ -26,8 +26,8 @@ export function readQuotas(
 /** A place among the requests in flight. */
 export interface Permit {
   observe(quotas: Quota[]): void;
-  /** Frees the place. Only the first call counts. */
-  release(outcome: 'served' | 'failed' | { limitedForMs: number }): void;
+  /** Frees the place. `servedInput` is the input that counted, which the cache may make less than was expected. */
+  release(outcome: { servedInput: number } | { limitedForMs: number } | 'failed'): void;
 }
 
 interface Waiter {
@@ -78,7 +78,7 @@ const unitsOf = (of: Quota['of'], tokens: number): number => (of === 'requests' 
 export class Limiter {
   /** When a request last ended well. */
   servedAt = -Infinity;
-  inFlight = 0;
+  private inFlight = 0;
   private readonly buckets = new Map<Quota['of'], Bucket>();
   private readonly queue: Waiter[] = [];
   private closedUntil = -Infinity;
@@ -134,7 +134,6 @@ export class Limiter {
     for (const [of, bucket] of charged) bucket.take(unitsOf(of, tokens), sentAt);
     this.inFlight++;
     let seen: Quota[] = [];
-    let released = false;
 
     const observe = (quotas: Quota[]) => {
       seen = quotas;
@@ -144,17 +143,20 @@ export class Limiter {
         bucket.observe(quota, sentAt, charged.has(quota.of));
       }
     };
+    const refund = (units: (of: Quota['of']) => number) => {
+      for (const [of, bucket] of charged) bucket.refund(units(of));
+      observe(seen);
+    };
     const release: Permit['release'] = (outcome) => {
-      if (released) return;
-      released = true;
       this.inFlight--;
       const now = performance.now();
-      if (outcome === 'served') {
+      if (outcome === 'failed') return this.admit();
+      if ('servedInput' in outcome) {
+        refund((of) => (of === 'input' ? Math.max(0, tokens - outcome.servedInput) : 0));
         this.servedAt = now;
         this.window += 1 / (2 * this.window);
-      } else if (outcome !== 'failed') {
-        for (const [of, bucket] of charged) bucket.refund(unitsOf(of, tokens));
-        observe(seen);
+      } else {
+        refund((of) => unitsOf(of, tokens));
         this.closedUntil = Math.max(this.closedUntil, now + outcome.limitedForMs);
         // With no empty bucket to explain the refusal, the limit is on requests at once.
         if (!seen.some(({ of, remaining }) => remaining < Math.max(1, unitsOf(of, tokens)))) {

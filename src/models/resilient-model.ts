@@ -80,7 +80,8 @@ export class ResilientModel implements Model {
       const wasSlow = trouble.faults.includes('slow');
       const outcome = await this.tryOnce({ request, tokens, permit, wasSlow }, options);
       if ('reply' in outcome) {
-        permit.release('served');
+        const { input, cacheWrite } = outcome.reply.usage;
+        permit.release({ servedInput: input + cacheWrite });
         return outcome.reply;
       }
 

@@ -33,7 +33,7 @@ async function modelItem(catalog: Catalog, provider: string, listed: ListedModel
   const model = await catalog.resolve(id);
   const perMillion = (kind: 'input' | 'output') => {
     const price = model.price({ input: 0, output: 0, cacheRead: 0, cacheWrite: 0, [kind]: 1000 });
-    return price === undefined ? undefined : `$${Number((price * 1000).toFixed(3))}`;
+    return price === undefined ? undefined : `$${(price * 1000).toFixed(2).replace('.00', '')}`;
   };
   const notes = [
     listed.name && listed.name !== listed.id && listed.id,
@@ -44,6 +44,7 @@ async function modelItem(catalog: Catalog, provider: string, listed: ListedModel
   return {
     label: `$(${id === current ? 'check' : 'blank'}) ${literal(listed.name ?? listed.id)}`,
     description: literal(notes.filter(Boolean).join(' · ')),
+    picked: id === current,
     choose: () => Promise.resolve(id),
   };
 }
@@ -97,6 +98,8 @@ export async function pickModel(store: ModelStore, options: PickOptions): Promis
     pick.busy = found.size < providers.length;
     pick.placeholder = pick.busy || groups.length ? options.purpose : 'No model is available yet';
     pick.items = [...groups, separator(''), ...actions];
+    const current = groups.filter((item) => item.picked);
+    if (current.length && !pick.value) pick.activeItems = current;
   };
   render();
   for (const provider of providers) {
@@ -131,7 +134,7 @@ export const chooseDefaultModel = (store: ModelStore): Promise<boolean> => makeD
 /** Offers the three ways to get a model, and tells whether the user completed one. */
 export async function firstRun(store: ModelStore): Promise<boolean> {
   const { anthropic } = await store.config();
-  const lent = await (await store.catalog()).list(EDITOR_PROVIDER);
+  const lent = await (await store.catalog()).list(EDITOR_PROVIDER).catch(() => []);
   const ways = [
     {
       label: '$(key) Use an Anthropic API key',

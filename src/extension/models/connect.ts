@@ -39,7 +39,7 @@ export async function askForKey(store: ModelStore, provider: string, baseUrl: st
   });
   if (answer === undefined) return false;
   await store.saveKey(provider, baseUrl, answer);
-  vscode.window.setStatusBarMessage(answer ? '$(check) Baton: the key works' : 'Baton: the key was removed', 5000);
+  vscode.window.setStatusBarMessage(answer ? '$(check) Baton: the key is saved' : 'Baton: the key was removed', 5000);
   return answer !== '';
 }
 

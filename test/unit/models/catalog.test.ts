@@ -58,6 +58,11 @@ describe('the model catalog', () => {
       defaultModel: 'local/qwen',
     });
     await assert.rejects(local.resolve('sonnet'), { kind: 'unavailable', message: /BATON_ALIAS_SONNET/ });
+    const facts = JSON.parse('{ "local": { "price": { "input": 1 } } }');
+    await assert.rejects(
+      createCatalog({ servers: { local: { baseUrl } }, facts }).resolve('local/qwen'),
+      /both input and output/,
+    );
     assert.throws(() => configFromEnv({ BATON_OUTAGE_SECONDS: 'soon' }), /must be a number/);
   });
 

@@ -56,6 +56,19 @@ describe('API faults', () => {
     assert.equal(server.requests.length, 2);
   });
 
+  it('does not hold input that was read from the cache against the quota', async () => {
+    const headers = {
+      'anthropic-ratelimit-input-tokens-limit': '1000',
+      'anthropic-ratelimit-input-tokens-remaining': '990',
+    };
+    const { model } = await scripted(() => ({ blocks: [say('Hi.')], headers, usage: { input: 10, cacheRead: 600 } }));
+    for (let sibling = 0; sibling < 4; sibling++) {
+      const { reply, eventsOf } = ask(model, requestFor('Hello', { system: 'word'.repeat(600) }));
+      assert.deepEqual(eventsOf('waiting'), []);
+      await reply;
+    }
+  });
+
   for (const [name, blocks] of Object.entries({
     'a connection that drops at once': [drop()],
     'a connection that drops in a call': [rawCall('Read', '{"file_pa', drop())],

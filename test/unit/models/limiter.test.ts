@@ -31,7 +31,7 @@ describe('the limiter', () => {
           assert.ok(level > -0.02, 'the server would have refused it');
           const remaining = Math.max(0, Math.floor(level));
           permit.observe([{ of: 'requests', perMinute, remaining, resetAt: at + (burst - level) * gap }]);
-          permit.release('served');
+          permit.release({ servedInput: 100 });
           return order;
         };
         await request(0);
