@@ -26,8 +26,8 @@ export interface CheckReport {
 }
 
 export interface Checks {
-  /** Results are journaled as they come. Unless `fresh`, nothing reruns on a view that was checked already. */
-  run(on: CheckResult['on'], signal: AbortSignal, options?: { fresh?: boolean }): Promise<CheckReport>;
+  /** Results are journaled as they come. Nothing reruns on a view that was checked already. */
+  run(on: CheckResult['on'], signal: AbortSignal): Promise<CheckReport>;
 }
 
 type Step = Check & { prepares?: true };
@@ -41,6 +41,7 @@ export function createChecks(options: ChecksOptions): Checks {
   const known = new Map<string, CheckResult[]>();
   /** How each step ended on the workspace as it is. */
   const baseline = new Map<Step, Outcome>();
+  let epoch = '';
   let queue: Promise<unknown> = Promise.resolve();
 
   function execute(scratch: Scratch, step: Step, signal: AbortSignal, onStart?: (log: string) => void) {
@@ -142,8 +143,11 @@ export function createChecks(options: ChecksOptions): Checks {
     return steps.flatMap((step) => results.get(step) ?? []);
   }
 
-  async function run(on: CheckResult['on'], signal: AbortSignal, fresh = false): Promise<CheckReport> {
-    if (fresh) for (const cache of [known, baseline]) cache.clear();
+  async function run(on: CheckResult['on'], signal: AbortSignal): Promise<CheckReport> {
+    // The workspace itself has changed after an Apply, and may have between two turns.
+    const now = `${journal.state.resumedAt} ${journal.state.review.applications.length}`;
+    if (now !== epoch) for (const cache of [known, baseline]) cache.clear();
+    epoch = now;
     const view = on === 'accepted' ? staging.accepted() : staging.proposal;
     const key = `${view.fingerprint()} ${shell.outputId()}`;
     let results = known.get(key)?.map((check) => ({ ...check, on }));
@@ -154,9 +158,9 @@ export function createChecks(options: ChecksOptions): Checks {
   }
 
   return {
-    run(on, signal, { fresh } = {}) {
+    run(on, signal) {
       if (!steps.length) return Promise.resolve({ results: [], text: '' });
-      const report = queue.then(() => journal.hold(() => run(on, signal, fresh)));
+      const report = queue.then(() => journal.hold(() => run(on, signal)));
       queue = report.catch(() => {});
       return report;
     },

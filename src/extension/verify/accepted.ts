@@ -7,8 +7,22 @@ import type { App } from '../app';
 
 const QUIET_MS = 1500;
 
-export const runChecks = (run: Run, on: CheckResult['on'], options?: { fresh: true }): Thenable<void> =>
-  vscode.window.withProgress({ location: { viewId: 'baton.changes' } }, () => run.check(on, options));
+const latest = new WeakMap<Run, { view?: string; done: Promise<void> }>();
+
+/** Runs the checks that are defined now, after any that still run. Asking for the same twice runs them once. */
+export function runChecks(run: Run, on: CheckResult['on']): Promise<void> {
+  const { staging } = run.review;
+  const view = (on === 'accepted' ? staging.accepted() : staging.proposal).fingerprint();
+  const before = latest.get(run);
+  if (before?.view === view) return before.done;
+  const check = async () => {
+    await before?.done.catch(() => {});
+    await vscode.window.withProgress({ location: { viewId: 'baton.changes' } }, () => run.check(on, { fresh: true }));
+  };
+  const done: Promise<void> = check().finally(() => latest.get(run)?.done === done && latest.delete(run));
+  latest.set(run, { view, done });
+  return done;
+}
 
 /** Checks that never ran, as for want of consent, are not started unasked. */
 function isUnchecked(run: Run): boolean {
@@ -23,7 +37,7 @@ export function watchDecisions(app: App, run: Run): vscode.Disposable {
   let timer: NodeJS.Timeout | undefined;
   function recheck(): void {
     const decided = [...run.review.files().values()].every(({ hunks }) => hunks.every(({ decision }) => decision));
-    if (decided && isUnchecked(run)) runChecks(run, 'accepted').then(undefined, app.showError);
+    if (decided && isUnchecked(run)) runChecks(run, 'accepted').catch(app.showError);
   }
   const unsubscribe = run.subscribe(({ kind }) => {
     if (kind !== 'reviewed' || !run.state.checks.size) return;
@@ -46,7 +60,7 @@ export async function checksAllowApply(run: Run): Promise<boolean> {
       (_, cancel) =>
         new Promise<string | undefined>((resolve) => {
           cancel.onCancellationRequested(() => resolve('The checks have not finished on what you accepted.'));
-          run.check('accepted').then(
+          runChecks(run, 'accepted').then(
             () => resolve(undefined),
             (error: unknown) => resolve(`The checks could not run: ${messageOf(error)}`),
           );

@@ -40,7 +40,7 @@ export function registerVerify(app: App): void {
 async function checkNow(app: App, run: Run, on: 'proposal' | 'accepted'): Promise<void> {
   const { definitions } = await (await app.engine()).roster();
   if (!definitions.checks.length && !(await (await import('./suggest')).offerChecks(app))) return;
-  await runChecks(run, on, { fresh: true });
+  await runChecks(run, on);
 }
 
 async function showCheckOutput(run: Run, name?: string): Promise<void> {

@@ -4,7 +4,7 @@ import { installsFor } from '../../run/checks-suggest';
 
 /** What agents installed is never applied, so the workspace needs its own install. */
 export async function offerInstall(run: Run, applied: string[]): Promise<void> {
-  const installs = installsFor(run.review.workspace, applied);
+  const installs = installsFor(run.review.staging.workspace, applied);
   if (!installs.length) return;
   const action = `Run ${[...new Set(installs.map(({ command }) => command))].join(', ')}`;
   const message = 'The applied changes touch the files that list your dependencies.';

@@ -22,7 +22,7 @@ function shellFor(workspace: Workspace, folder: string) {
 }
 
 export async function openTerminal(app: App, run: Run): Promise<void> {
-  const shell = shellFor(run.review.workspace, run.folder);
+  const shell = shellFor(run.review.staging.workspace, run.folder);
   const scratch = await shell.scratch(run.review.staging.proposal, 'proposal');
   const close = () => scratch.close().then(() => shell.dispose());
   try {

@@ -2,11 +2,12 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
+import { createReview } from '../../../src/staging/review';
 import { createChecks } from '../../../src/run/checks';
 import { newFailures } from '../../../src/run/checks-compare';
 import { addChecks, installsFor, suggestChecks } from '../../../src/run/checks-suggest';
 import { disposeShells, shellOn, snapshot } from '../../support/shell';
-import { stage } from '../../support/staging';
+import { numbered, stage } from '../../support/staging';
 
 const signal = new AbortController().signal;
 const source = { kind: 'workspace' } as const;
@@ -26,8 +27,7 @@ function project(files, commands: Record<string, string>, { prepare, backend, ..
     trusted: () => true,
     ...host,
   });
-  const statuses = async (on: any = 'proposal', options?) =>
-    (await checks.run(on, signal, options)).results.map(({ status }) => status);
+  const statuses = async (on: any = 'proposal') => (await checks.run(on, signal)).results.map(({ status }) => status);
   return {
     ...made,
     checks,
@@ -66,19 +66,17 @@ describe('checks', () => {
     assert.match((await checks.run('proposal', signal)).text, /this is new:\nFAIL a\.txt\n\n/);
   });
 
-  it('rerun only when the view or the ignored output has changed, or on request', async () => {
+  it('rerun only when the view or the ignored output has changed', async () => {
     const { propose, statuses, commandsRun, agent } = project({}, { test: 'true' });
     await propose('one', { 'a.txt': '1' });
     await statuses();
     await statuses('accepted');
     assert.equal(commandsRun(), 1);
-    await statuses('proposal', { fresh: true });
-    assert.equal(commandsRun(), 2);
     const a = await agent();
     await a.sh('mkdir node_modules; touch node_modules/x');
     await a.finish();
     await statuses();
-    assert.equal(commandsRun(), 4);
+    assert.equal(commandsRun(), 3);
   });
 
   it("see the agents' ignored output, the preparation's changes and an earlier check's build", async () => {
@@ -92,6 +90,19 @@ describe('checks', () => {
     await a.finish();
     const { length } = (await statuses()).filter((status) => status === 'passed');
     assert.equal(length, 3);
+  });
+
+  it('run on exactly the accepted hunks, with the installs but not the builds of the agents', async () => {
+    const show = 'grep new a.txt; ls node_modules dist 2>/dev/null; true';
+    const { agent, checks, staging } = project({ 'a.txt': numbered(20) }, { show });
+    const a = await agent();
+    await a.write('a.txt', numbered(20, { 2: 'new one', 18: 'new two' }));
+    await a.sh('mkdir node_modules dist; touch node_modules/x dist/out');
+    await a.finish();
+    const review = createReview(staging);
+    await review.decide([['a.txt', [review.files().get('a.txt').hunks[0].key]]], 'accepted');
+    const [{ excerpt }] = (await checks.run('accepted', signal)).results;
+    assert.equal(excerpt, 'new one\nnode_modules:\nx');
   });
 
   it('do not run after a failed preparation', async () => {
