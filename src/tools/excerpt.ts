@@ -48,6 +48,8 @@ export function numbered(content: string, { offset, limit }: Range, goOn = 'Read
   return shown.join('\n');
 }
 
+export const hasLineNumbers = (content: string): boolean => /^(1|\d+0)→/m.test(content);
+
 function shortened(line: string): string {
   if (line.length <= MAX_LINE_CHARACTERS) return line;
   const rest = line.length - MAX_LINE_CHARACTERS;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { encodeText } from '../staging/text';
+import { hasLineNumbers } from './excerpt';
 import { readText, stageText } from './files';
 import { changeText, withLf } from './line-ends';
 import { defineTool } from './tool';
@@ -18,6 +19,8 @@ export const writeTool = defineTool({
     if (stat?.size && !seen.has(path)) throw new Error(`${path} exists, and you have not read it. Read it first.`);
 
     const file = stat && (await readText(layer, path));
+    if (file && hasLineNumbers(content) && !hasLineNumbers(file.text))
+      throw new Error('content holds the "N→" line numbers that Read adds. Leave them out.');
     const change = file
       ? await changeText(path, file, [
           { start: 0, end: withLf(file.text).length, text: content.replace(/^\uFEFF/, '') },

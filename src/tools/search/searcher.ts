@@ -39,7 +39,7 @@ interface Place {
 }
 
 export function createSearcher(binary: string): Searcher {
-  const secrets = new Map<string, { until: number; paths: Promise<string[]> }>();
+  const secrets = new Map<string, Promise<string[]>>();
   let types: Promise<string> | undefined;
 
   async function pathsFrom(
@@ -60,12 +60,13 @@ export function createSearcher(binary: string): Searcher {
   function secretsOnDisk(place: Place): Promise<string[]> {
     const key = [place.cwd, place.target, place.prefix].join('\0');
     const known = secrets.get(key);
-    if (known && known.until > Date.now()) return known.paths;
+    if (known) return known;
     const paths = pathsFrom(place, ['--files']).then(
       (all) => all.filter(isSecret),
       () => [],
     );
-    secrets.set(key, { until: Date.now() + SECRETS_FRESH_MS, paths });
+    secrets.set(key, paths);
+    setTimeout(() => secrets.delete(key), SECRETS_FRESH_MS).unref();
     return paths;
   }
 

@@ -123,7 +123,8 @@ describe('Write', () => {
     await agent.ok('Write', { file_path: 'a/new', content: 'x\r\ny' });
     assert.equal(`${await agent.bytes('a/new')}`, 'x\r\ny');
     assert.match(await agent.fails('Write', { file_path: 'old', content: 'c\n' }), /Read it first/);
-    await agent.ok('Read', { file_path: 'old' });
+    const read = await agent.ok('Read', { file_path: 'old' });
+    assert.match(await agent.fails('Write', { file_path: 'old', content: read }), /line numbers/);
     await agent.ok('Write', { file_path: 'old', content: 'a\nc\nd\n' });
     assert.equal(`${await agent.bytes('old')}`, '\uFEFFa\r\nc\r\nd\r\n');
     assert.match(await agent.fails('Write', { file_path: 'a', content: '' }), /folder/);
