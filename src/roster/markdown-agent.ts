@@ -40,7 +40,7 @@ const LIMITING_KEYS = ['tools', 'allowed-tools', 'disallowedTools', 'permissionM
 const LIMIT = /((?:allowed|disallowed)?[-_]?tools|permission[-_]?mode)/.source;
 /** Such a key at the start of a later line, or anywhere before the name of a tool. */
 const STRAY_LIMIT = new RegExp(
-  String.raw`\n[^\p{L}#\n]{0,40}${LIMIT}(?:\S{0,9} *[:=;：[]| *\r?$)|${LIMIT}\W{1,9}(?:read|grep|glob)\b`,
+  String.raw`\n[^\p{L}#\n]{0,40}${LIMIT}(?:\S{0,9} *[:=;：[]| *\r?$)|${LIMIT}(?:[^]{0,20}[:=[]\W{0,9}|\W{1,9})(?:read|grep|glob)\b`,
   'gimu',
 );
 const DELEGATION = /^(agent|task|custom-agent|(agent\/)?runSubagent)$/i;

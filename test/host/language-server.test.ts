@@ -3,7 +3,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { batonHome } from '../../src/run/home';
-import { eventually } from '../support/editor';
+import { eventually } from '../support/eventually';
 
 const TEXT = `agents:
   api:

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { say } from '../../src/testing/scripted-server';
-import { eventually } from '../support/editor';
+import { eventually } from '../support/eventually';
 import { markdownAgent, YAML } from '../support/roster';
 import { sendMessage, useScriptedEditor } from '../support/task-view';
 
