@@ -5,6 +5,7 @@ import type { UserInput } from '../protocol/input';
 import type { SubTaskEdit } from '../protocol/plan';
 import type { Answer } from '../protocol/requests';
 import type { RunState } from '../protocol/state';
+import type { SignInHost } from '../remote/mcp/sign-in';
 import type { Review } from '../staging/review';
 import type { Workspace } from '../staging/workspace';
 import type { Tool } from '../tools/tool';
@@ -23,6 +24,8 @@ export interface Host {
   trusted(): boolean;
   /** Keeps agents' user and local memory, in place of the files in `home`. */
   memory?: MemoryStore;
+  /** How the user signs in to an MCP server that uses OAuth. */
+  signIn?: SignInHost;
   /** Tools that only this host has, such as the editor's `Code`. */
   tools?: Tool[];
 }

@@ -15,6 +15,7 @@ import type { Asker } from './approvals';
 import { renderInput } from './attachments';
 import type { Allowance } from './budget';
 import { ancestorsOf, isWithin, messagesFor } from './family';
+import { serverTools } from './server-tools';
 import type { Session } from './session';
 import { askTool } from './tools/ask';
 import { skillTool } from './tools/skill';
@@ -139,7 +140,9 @@ export async function openConversation(session: Session, post: Post): Promise<Co
     ask: (permission, call) => held(call, () => approvals.approve(permission, asker)),
   };
   const ask = askTool((question, options, call) => held(call, () => approvals.question(question, options, asker)));
-  const listed = offeredTools([...session.tools, ask], policy, post.readOnly || agent.permissionMode === 'plan');
+  const readOnly = post.readOnly || agent.permissionMode === 'plan';
+  const servers = readOnly ? { tools: [], failures: [] } : await serverTools(session, policy, origin, signal);
+  const listed = offeredTools([...session.tools, ask, ...servers.tools], policy, readOnly);
   const seen = filesSeen(state, attempt.id);
   const gate = createGate({
     tools: [...listed, ...(agent.skills.length ? [skillTool(agent.skills)] : []), ...post.roleTools],
@@ -156,7 +159,7 @@ export async function openConversation(session: Session, post: Post): Promise<Co
   });
 
   if (!attempt.prompt) {
-    const frozen = { system: post.system, tools: gate.specs };
+    const frozen = { system: [post.system, ...servers.failures].join('\n\n'), tools: gate.specs };
     const prompt = createHash('sha256').update(JSON.stringify(frozen)).digest('hex').slice(0, 16);
     if (!state.prompts.has(prompt)) emit({ kind: 'promptDefined', prompt, ...frozen });
     emit({ kind: 'promptChosen', prompt, model: model.id });

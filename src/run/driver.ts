@@ -65,5 +65,5 @@ export async function drive(session: Session, dispatcher: Dispatcher, onClosing:
     closeOut(journal, halt?.cause ?? 'The run ended.');
     journal.emit({ kind: 'runEnded', ...endingOf(state), ...(halt && { status: halt.kind, cause: halt.cause }) });
   }
-  await shell.dispose();
+  await Promise.all([shell.dispose(), session.mcp.close()]);
 }

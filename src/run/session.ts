@@ -1,6 +1,7 @@
 import type { ModelCatalog } from '../agent/model';
 import type { Journal } from '../protocol/journal';
 import type { RunState } from '../protocol/state';
+import type { McpPool } from '../remote/mcp/pool';
 import type { Definitions } from '../roster/definitions';
 import type { Fleet } from '../roster/fleet';
 import type { Shell } from '../shell/shell';
@@ -42,6 +43,7 @@ export interface Session {
   hooks: Hooks;
   crew: Crew;
   memory: MemoryStore;
+  mcp: McpPool;
   /** The tools that a roster can name. Those of MCP servers are added for the agents that use them. */
   tools: Tool[];
   /** Work that holds up no sub-task, but ends before results are given: evaluators, hooks and memory. */

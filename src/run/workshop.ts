@@ -3,6 +3,7 @@ import { unlessAborted } from '../agent/interruption';
 import { ModelError, type ModelCatalog } from '../agent/model';
 import { messageOf } from '../protocol/format';
 import type { Journal } from '../protocol/journal';
+import { createMcpPool } from '../remote/mcp/pool';
 import type { Definitions } from '../roster/definitions';
 import { checkFleet, type Fleet } from '../roster/fleet';
 import { loadRoster } from '../roster/load';
@@ -88,6 +89,13 @@ export function openWorkshop({ host, home, tools }: Plant, journal: Journal, opt
       checks,
       hooks: createHooks({ ...commands, journal, hooks: definitions.hooks }),
       crew: dispatcher,
+      mcp: createMcpPool({
+        servers: definitions.mcpServers,
+        cwd: workspace.roots[0]?.path ?? home,
+        signIn: host.signIn,
+        consent: ({ source }, ask, signal) =>
+          approvals.consent({ ...ask, source }, { origin: {}, wait: (work) => control.wait(work, signal) }),
+      }),
       memory: host.memory ?? fileMemory(home, workspace),
       tools: [...tools, bashTool(shell), webSearchTool(models)],
       chores: new Set(),

@@ -46,7 +46,7 @@ export function offeredTools(
     ({ name, effect }) =>
       patternsFor(roster, name).length > 0 &&
       !patternsFor(deny, name).includes(undefined) &&
-      !(readOnly && (effect === 'stage' || effect === 'execute' || name.startsWith('mcp__'))),
+      !(readOnly && (effect === 'stage' || effect === 'execute')),
   );
 }
 

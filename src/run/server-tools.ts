@@ -1,0 +1,35 @@
+import { Interruption } from '../agent/interruption';
+import type { Origin } from '../protocol/events';
+import { messageOf } from '../protocol/format';
+import { fits } from '../roster/names';
+import { serverOf, splitRule } from '../roster/tool-names';
+import type { Policy } from '../tools/access';
+import { patternsFor } from '../tools/rules';
+import type { Tool } from '../tools/tool';
+import type { Session } from './session';
+
+/** The tools of the MCP servers that a roster names. A server that fails is left out with its cause, and the agent goes on. */
+export async function serverTools(
+  { definitions, mcp, journal }: Session,
+  { roster, deny }: Pick<Policy, 'roster' | 'deny'>,
+  origin: Origin,
+  signal: AbortSignal,
+): Promise<{ tools: Tool[]; failures: string[] }> {
+  const wanted = roster.flatMap((rule) => serverOf(splitRule(rule).tool) ?? []);
+  const servers = definitions.mcpServers.filter(
+    ({ name }) =>
+      wanted.some((pattern) => fits(pattern, name)) && !patternsFor(deny, `mcp__${name}__`).includes(undefined),
+  );
+  const failures: string[] = [];
+  const lists = servers.map(({ name }) =>
+    mcp.toolsOf(name, signal).catch((error: unknown) => {
+      signal.throwIfAborted();
+      if (error instanceof Interruption) throw error;
+      const text = `The tools of the MCP server "${name}" are missing. ${messageOf(error)}`;
+      journal.emit({ kind: 'noticed', severity: 'warning', text, ...origin });
+      failures.push(text);
+      return [];
+    }),
+  );
+  return { tools: (await Promise.all(lists)).flat(), failures };
+}
