@@ -2,7 +2,7 @@ import type { KeyboardEvent } from 'react';
 import { formatDollars, headline } from '../../src/protocol/format';
 import type { PanelTab } from '../../src/protocol/panel-view';
 import { teamLine } from '../../src/protocol/progress';
-import { needsUser } from '../../src/protocol/select';
+import { needsUser, plannedSubTasks } from '../../src/protocol/select';
 import type { RunState } from '../../src/protocol/state';
 import { Badge, Button, IconButton } from '../shared/controls';
 import { Elapsed, Spend, StatusIcon, statusLabel } from '../shared/status';
@@ -11,6 +11,7 @@ import { act } from './host';
 export function Header({ run }: { run: RunState }) {
   const { status, settings } = run;
   const progress = status === 'running' && needsUser(run) ? 'needsYou' : status;
+  const planned = plannedSubTasks(run).length > 0;
   const endedAt = status === 'paused' ? undefined : run.endings.at(-1)?.at;
   return (
     <header className="run-header">
@@ -21,7 +22,7 @@ export function Header({ run }: { run: RunState }) {
         </h1>
         {settings.demo && <Badge title="The replies come from a script, not a model.">Scripted demo</Badge>}
         <span className="grow" />
-        {run.plans.size > 0 && <IconButton icon="save" label="Save plan" onClick={() => act('savePlan')} />}
+        {planned && <IconButton icon="save" label="Save plan" onClick={() => act('savePlan')} />}
         {status === 'running' && (
           <Button
             icon="debug-pause"
@@ -44,7 +45,7 @@ export function Header({ run }: { run: RunState }) {
       </div>
       <div className="facts">
         <span role="status">{statusLabel(progress)}</span>
-        {run.plans.size > 0 && <span>{teamLine(run)}</span>}
+        {planned && <span>{teamLine(run)}</span>}
         <span>
           <Spend usage={run.usage} />
           {!run.usage.unpriced && ` of ${formatDollars(settings.budget)}`}

@@ -62,7 +62,8 @@ function RunView({ run, place, go }: { run: RunState; place: Place; go(this: voi
   const [addingTo, setAddingTo] = useState<string>();
   const overlaps = useOverlaps(run);
   const { tab, focus = {} } = place;
-  const selected = focus.subTask ?? run.attempts.get(focus.attempt ?? '')?.subTask;
+  const wanted = focus.subTask ?? run.attempts.get(focus.attempt ?? '')?.subTask;
+  const selected = plannedSubTasks(run).some(({ id, group }) => id === wanted || group === wanted) ? wanted : undefined;
 
   function show(next: Focus): void {
     setAddingTo(undefined);

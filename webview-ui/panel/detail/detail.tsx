@@ -15,20 +15,19 @@ interface Props {
   show(this: void, focus: Focus): void;
 }
 
-/** The selected sub-task or group. With none, or one that was removed, the lead's conversation. */
+/** The selected sub-task or group. With none, the lead's conversation. */
 export function Detail({ run, selected, focus, overlaps, show }: Props) {
-  if (selected === undefined) return <LeadDetail run={run} focus={focus} />;
   const items = plannedSubTasks(run).filter(({ id, group }) => group === selected && id !== selected);
-  if (items.length) return <GroupDetail run={run} id={selected} items={items} show={show} />;
-  const subTask = run.subTasks.get(selected);
-  if (!subTask) return <LeadDetail run={run} focus={{}} />;
+  if (selected !== undefined && items.length) return <GroupDetail run={run} id={selected} items={items} show={show} />;
+  const subTask = run.subTasks.get(selected ?? '');
+  if (!subTask) return <LeadDetail run={run} focus={focus} />;
   return (
     <SubTaskDetail
       key={selected}
       run={run}
       subTask={subTask}
       focus={focus}
-      rivals={overlaps.get(selected)}
+      rivals={overlaps.get(subTask.id)}
       show={show}
     />
   );

@@ -30,11 +30,13 @@ export function SubTaskDetail({ run, subTask, focus, rivals, show }: Props) {
 
   const { id } = subTask;
   const attempts = [...run.attempts.values()].filter((attempt) => attempt.subTask === id);
-  const latest = attempts.findLast(({ role }) => role !== 'judge');
+  const latest = attempts.findLast(({ role }) => role === 'worker');
   const chosen = attempts.find((attempt) => attempt.id === focus.attempt) ?? latest;
   const history = historyOf(attempts, chosen);
-  const nameOf = (attempt: Attempt) =>
-    attempt.role === 'judge' ? `Evaluation by ${attempt.agent}` : `Attempt ${subTask.attempts.indexOf(attempt.id) + 1}`;
+  function nameOf(attempt: Attempt): string {
+    if (attempt.role === 'worker') return `Attempt ${subTask.attempts.indexOf(attempt.id) + 1}`;
+    return attempt.role === 'judge' ? `Evaluation by ${attempt.agent}` : 'Memory';
+  }
   const brief = <Brief run={run} subTask={subTask} rivals={rivals} show={show} />;
 
   return (
@@ -138,7 +140,7 @@ function Outcome({ run, attempt }: { run: RunState; attempt: Attempt }) {
   return (
     <div className="outcome">
       <ReportView status={status} cause={cause} report={report} />
-      {attempt.role !== 'judge' && <Evidence run={run} attempt={attempt} />}
+      {attempt.role === 'worker' && <Evidence run={run} attempt={attempt} />}
     </div>
   );
 }

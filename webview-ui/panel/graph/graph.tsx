@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState, type KeyboardEvent, type MouseEvent } from 'react';
+import { clip } from '../../../src/protocol/format';
 import type { Focus } from '../../../src/protocol/panel-view';
 import { indexById, leadAttempts, plannedSubTasks } from '../../../src/protocol/select';
 import type { RunState } from '../../../src/protocol/state';
@@ -172,6 +173,13 @@ function NoPlan({ run }: { run: RunState }) {
       </Placeholder>
     );
   const working = run.status === 'running' || run.status === 'paused';
+  const refusal = [...run.plans.values()].at(-1)?.cause;
+  if (refusal)
+    return (
+      <Placeholder icon="warning" title="The last plan was refused">
+        <p className="plain">{clip(refusal, 400)}</p>
+      </Placeholder>
+    );
   return (
     <Placeholder icon="type-hierarchy-sub" title={working ? 'No plan yet' : 'No plan'}>
       <p>

@@ -13,6 +13,7 @@ import { useRevision } from './revision';
 const TICK_SECONDS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600];
 const MOST_TICKS = 5;
 const NAMED_ON_PATH = 8;
+const VERBS = { lead: 'Led', worker: 'Worked', judge: 'Evaluated', scribe: 'Wrote its memory' };
 
 interface Props {
   run: RunState;
@@ -150,7 +151,7 @@ function describeSpan(timeline: Timeline, span: Span): string {
   const length = formatDuration(lengthOf(timeline, span));
   if (span.kind !== 'attempt') return `${span.kind === 'queued' ? 'Queued' : 'Waited'} ${length}: ${span.cause}`;
   const retried = span.retries.length ? `, ${plural(span.retries.length, 'request')} retried` : '';
-  return `${span.role === 'judge' ? 'Evaluated' : 'Worked'} ${length}: ${span.status}${retried}`;
+  return `${VERBS[span.role]} ${length}: ${span.status}${retried}`;
 }
 
 function Summary({ timeline, total }: { timeline: Timeline; total: number }) {

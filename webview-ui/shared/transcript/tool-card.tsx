@@ -62,7 +62,8 @@ export function ToolCard({ id, block, call, malformed, live, revealed }: Props) 
   const path = detail?.kind === 'edit' ? detail.paths.at(-1) : detail?.kind === 'file' ? detail.path : undefined;
   const line = detail?.kind === 'file' ? detail.line : undefined;
   const command = detail?.kind === 'command' ? detail : undefined;
-  const title = call?.title || block.name;
+  // The title of a plan's call says what it is waiting for.
+  const title = (block.name === 'Plan' && result) || !call?.title ? block.name : call.title;
   const failed = result?.isError || (command && command.exitCode !== 0);
 
   const summary = (
@@ -103,6 +104,9 @@ export function ToolCard({ id, block, call, malformed, live, revealed }: Props) 
   const input = malformed === undefined ? <Fields value={block.input} /> : <Lines text={malformed} />;
   const outcome = result && <Blocks content={result.content} tail={command !== undefined} />;
 
+  // A diff or an error says more than the input, which is folded beneath it.
+  const gist = patch ? <Patch body={patch} /> : result?.isError && !command && outcome;
+
   return (
     <Fold
       id={id}
@@ -111,12 +115,12 @@ export function ToolCard({ id, block, call, malformed, live, revealed }: Props) 
       actions={actions}
       open={revealed || Boolean(patch || failed || call?.output)}
     >
-      {patch ? (
+      {gist ? (
         <>
-          <Patch body={patch} />
-          <Fold id={`${id}:input`} className="card-part aside" summary="Input and result">
+          {gist}
+          <Fold id={`${id}:input`} className="card-part aside" summary={patch ? 'Input and result' : 'Input'}>
             {input}
-            {outcome}
+            {patch && outcome}
           </Fold>
         </>
       ) : (
