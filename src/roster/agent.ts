@@ -32,20 +32,8 @@ export interface AgentContext extends Known {
 
 export async function agentFrom(entry: AgentEntry, context: AgentContext): Promise<Agent | undefined> {
   const { name, fields, site } = entry;
-  // What is left in `same` means in an Agent just what it means in a file.
-  const {
-    description,
-    prompt: _p,
-    promptFile: _f,
-    tools: _t,
-    disallowedTools,
-    writes,
-    model,
-    skills,
-    mcpServers: _s,
-    ...more
-  } = fields;
-  const { memory, version, evaluators, fleet, panel, url, skill, tokenEnv, ...same } = more;
+  const { description, disallowedTools, writes, skills, memory, evaluators, fleet, panel, url, skill, tokenEnv } =
+    fields;
   const builtIn = BUILT_IN_AGENTS.find((agent) => agent.name === name.toLowerCase());
   const errors = site.file.errors;
   const names = (key: string, kind: string, written: string | string[] | undefined, choices: Set<string>) =>
@@ -56,20 +44,31 @@ export async function agentFrom(entry: AgentEntry, context: AgentContext): Promi
   const tools = rosterOf(entry, builtIn, [...denied, ...context.deny], context);
   const servers = tools.flatMap((rule) => serverOf(splitRule(rule).tool) ?? []);
   const team = names('fleet', 'agent', fleet, context.agents);
+  const usual = builtIn ?? AGENT_DEFAULTS;
   const agent: Agent = {
-    ...(builtIn ?? AGENT_DEFAULTS),
-    ...same,
     name,
     description: description?.trim() ?? builtIn?.description ?? '',
-    prompt: (await promptOf(entry)) ?? builtIn?.prompt ?? '',
+    prompt: (await promptOf(entry)) ?? usual.prompt,
     tools,
     disallowedTools: denied,
     writes: writes === undefined ? undefined : globsOf(writes, site.at('writes')),
-    model: chosenModel(model),
+    model: chosenModel(fields.model),
+    effort: fields.effort,
+    maxTurns: fields.maxTurns ?? usual.maxTurns,
+    budget: fields.budget,
+    permissionMode: fields.permissionMode ?? usual.permissionMode,
     skills: await context.skills.findAll(listOf(skills), site.at('skills')),
     mcpServers: context.servers.filter((server) => servers.some((each) => fits(each, mcpName(server)))),
     memory: memory && { extract: 'end', ...(typeof memory === 'string' ? { scope: memory } : memory) },
-    version: version?.toString(),
+    background: fields.background ?? usual.background,
+    initialPrompt: fields.initialPrompt,
+    projectInstructions: fields.projectInstructions ?? usual.projectInstructions,
+    seesRequest: fields.seesRequest ?? usual.seesRequest,
+    chatOnly: fields.chatOnly,
+    version: fields.version?.toString(),
+    required: fields.required ?? usual.required,
+    role: fields.role,
+    weight: fields.weight ?? usual.weight,
     evaluators: names('evaluators', 'evaluator', evaluators, new Set(context.evaluators)),
     fleet: team.length > 0 ? team : undefined,
     panel: panel && {
@@ -179,7 +178,7 @@ async function promptOf({ fields: { prompt, promptFile }, site }: AgentEntry): P
 const TOOL_ORDER = /(?:^|[.!] )(?:[-*] |\d+\. )?(?:Always use|Use|You must use) the `?([A-Z]\w+)`? tool\b([^.\n]*)/gm;
 
 function checkPrompt({ prompt, tools, remote }: Agent, site: Site): void {
-  if (remote || !prompt.includes(' tool')) return;
+  if (remote || !/se the \S+ tool/.test(prompt)) return;
   const prose = prompt.replaceAll(/```[^]*?```/g, '');
   const needed = [...prose.matchAll(TOOL_ORDER)].filter(
     ([, , rest = '']) => !/\b(if|when|where|unless|or)\b/.test(rest),

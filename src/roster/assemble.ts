@@ -9,13 +9,13 @@ import type { Found } from './discover';
 import { readText } from './files';
 import { readMarkdownAgent } from './markdown-agent';
 import { readMcpFile } from './mcp-file';
-import { fileStem } from './names';
+import { fileStem, plain } from './names';
 import { withoutDenied } from './rosters';
 import { serverFrom, type ServerEntry } from './servers';
 import { entriesOf, firstOfEachName, readSettings, usersFirst } from './settings';
 import { Skills } from './skills';
 import { SourceFile } from './source-file';
-import { TOOLS } from './tool-names';
+import { ENGINE_TOOLS, TOOLS } from './tool-names';
 
 /** How many files are read before the editor gets a turn. */
 const FILES_AT_A_TIME = 25;
@@ -29,8 +29,10 @@ export async function assemble(found: Found[], extraTools: string[], problems: P
   const builtIn = builtInDefinitions().agents.filter(({ name }) => !taken.has(name));
 
   const roles = entries.flatMap(({ fields }) => fields.role ?? []);
+  const tools = [...new Set([...Object.keys(TOOLS), ...extraTools])];
   const known = {
-    tools: [...new Set([...Object.keys(TOOLS), ...extraTools])],
+    tools,
+    spellings: new Map([...tools, ...ENGINE_TOOLS].map((tool) => [plain(tool), tool])),
     agents: new Set([...[...builtIn, ...entries].map(({ name }) => name), ...roles]),
     fileStems: entries.flatMap(({ site: { file } }) => (file.foreign ? [fileStem(file.file)] : [])),
     servers: mcpServers.map(({ name }) => name),

@@ -18,6 +18,7 @@ export function factsOf(agent: Agent): [label: string, value: string][] {
     ['Denied', agent.disallowedTools.join(', ')],
     ['Writes', agent.writes && (agent.writes.join(', ') || 'nothing')],
     ['Skills', agent.skills.map(({ name }) => name).join(', ')],
+    ['Memory', agent.memory?.scope],
     ['Role', role && `${role}, weight ${weight}`],
     ['Fleet', agent.fleet?.join(', ')],
     ['Panel', panel && `${panel.members.join(', ')}, resolved by ${panel.resolver}`],

@@ -22,6 +22,7 @@ export interface Frontmatter {
 const PROSE_KEYS = /^(name|description|argument-hint|initialPrompt)$/i;
 /** Lines of the example dialogues that descriptions often hold. */
 const DIALOGUE_KEYS = /^(context|examples?|user|assistant|commentary|note)$/i;
+const QUOTED_NAMES = /^\[(\s*(["'])[\w./*-]+\2\s*(,|(?=\]))){1,200}\s*\]$/;
 const KEY = /^(["']?)([\p{L}_][\p{L}\w-]*)\1[ \t]*:(?!\/\/)/u;
 
 /** Returns undefined if there is no header. Within free prose, only `knownKeys` and slips for them start an entry. */
@@ -82,6 +83,7 @@ function valueOf(raw: string, isProse: boolean): { value: unknown; error?: strin
   if (/^[A-Za-z][^\n#]*$/.test(text) && !/^(true|false|null)$/i.test(text)) return { value: text };
   if (isProse && /^[^"'|>]/.test(text)) return { value: text.replaceAll(/\n[ \t]+/g, ' ') };
   if (text === '*') return { value: text };
+  if (QUOTED_NAMES.test(text)) return { value: text.match(/[\w./*-]+/g) };
 
   const { value, errors } = parseYaml(`value: ${raw}\n`);
   const [error] = errors;

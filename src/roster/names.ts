@@ -15,7 +15,8 @@ export function nearest(word: string, choices: Iterable<string>): string | undef
   let best: string | undefined;
   let bound = typed.length < 4 ? 2 : 3;
   for (const choice of choices) {
-    const edits = distance(typed, plain(choice));
+    const spelt = plain(choice);
+    const edits = Math.abs(spelt.length - typed.length) < bound ? distance(typed, spelt) : bound;
     if (edits < bound) [best, bound] = [choice, edits];
   }
   return best;

@@ -7,6 +7,8 @@ import { EDITING_TOOLS, ENGINE_TOOLS, mcpName, serverOf, splitList, splitRule } 
 /** The names that an entry may refer to. */
 export interface Known {
   tools: string[];
+  /** Every tool, the engine's included, by its `plain` name. */
+  spellings: Map<string, string>;
   /** Agents and roles. */
   agents: Set<string>;
   /** The other names of Markdown agents, which a rule may use. */
@@ -38,8 +40,8 @@ export function resolveRules(
     if (tool === '*') return use === 'offer' ? known.tools : [...known.tools, 'mcp__*'];
     if (use === 'deny' && /^(agent|task)$/i.test(tool)) return deniedAgents(pattern, site, known);
 
-    const [engine, own] = [ENGINE_TOOLS, known.tools].map((names) => names.find((name) => plain(name) === plain(tool)));
-    if (engine) return use === 'offer' ? [] : [engine];
+    const own = known.spellings.get(plain(tool));
+    if (own && ENGINE_TOOLS.includes(own)) return use === 'offer' ? [] : [own];
     const mapped = site.file.foreign ? foreignTools(tool, site.file.format, known.servers) : undefined;
     const tools = mapped ?? (own ? [own] : tool.startsWith('mcp__') ? [tool] : undefined);
     if (tools)
@@ -77,10 +79,13 @@ function deniedAgents(pattern: string | undefined, site: Site, known: Known): st
 }
 
 function reportUnknown(tool: string, site: Site, known: Known, use: string): void {
-  const fix = nearest(tool, known.tools);
   if (site.file.foreign) {
-    if (use === 'offer' || fix) site.warn(`Baton has no tool "${tool}", so it is left out.`, { text: tool });
-  } else if (/^(agent|task)$/i.test(tool)) {
+    if (use === 'offer' || nearest(tool, known.tools))
+      site.warn(`Baton has no tool "${tool}", so it is left out.`, { text: tool });
+    return;
+  }
+  const fix = nearest(tool, known.tools);
+  if (/^(agent|task)$/i.test(tool)) {
     site.error('To let an agent delegate, list its specialists under "fleet".', { text: tool });
   } else if (fix) {
     site.error(`Unknown tool "${tool}". Did you mean "${fix}"?`, { text: tool, fix });

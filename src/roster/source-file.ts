@@ -20,7 +20,7 @@ export class SourceFile {
   /** Finds the nearest thing to a path that the text holds. The file's parser sets it. */
   locate: (path: Path, key: boolean) => Span = () => [0, 0];
   errors = 0;
-  #lineStarts?: number[];
+  readonly #lineStarts = [0];
 
   constructor(
     found: Found,
@@ -71,9 +71,11 @@ export class SourceFile {
   }
 
   #line(offset: number): number {
-    // Most Markdown agents are only ever asked for their first line.
-    if (offset === 0) return 1;
-    const starts = (this.#lineStarts ??= [0, ...[...this.text.matchAll(/\n/g)].map(({ index }) => index + 1)]);
+    // Lines are counted only as far as they are asked for, which in a Markdown agent is its header.
+    const starts = this.#lineStarts;
+    for (let last = starts.at(-1) ?? 0; last <= offset; starts.push(last)) {
+      last = this.text.indexOf('\n', last) + 1 || Infinity;
+    }
     let [low, high] = [0, starts.length];
     while (high - low > 1) {
       const middle = (low + high) >> 1;

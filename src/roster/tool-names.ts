@@ -32,6 +32,7 @@ export function splitRule(rule: string): { tool: string; pattern?: string } {
 
 /** Splits `Read, Bash(a, b)` at the commas outside brackets. */
 export function splitList(text: string): string[] {
+  if (!/[({]/.test(text)) return tidied(text.split(/[,\n]/));
   const items = [''];
   let depth = 0;
   for (const character of text) {
@@ -40,8 +41,10 @@ export function splitList(text: string): string[] {
     if (depth <= 0 && (character === ',' || character === '\n')) items.push('');
     else items[items.length - 1] += character;
   }
-  return items.map((item) => item.trim()).filter(Boolean);
+  return tidied(items);
 }
+
+const tidied = (items: string[]) => items.map((item) => item.trim()).filter(Boolean);
 
 /** Providers refuse any other character in a tool's name. */
 export const mcpName = (name: string): string => name.replaceAll(/[^\w*-]/g, '_');
@@ -56,6 +59,10 @@ export function abilities(rules: readonly string[]): string[] {
     ...(EDITING_TOOLS.some((tool) => tools.has(tool)) ? ['edits'] : []),
     ...(rules.includes('Bash') ? ['runs commands'] : rules.filter((rule) => rule.startsWith('Bash('))),
     ...(tools.has('WebFetch') || tools.has('WebSearch') ? ['web'] : []),
-    ...new Set([...tools].flatMap((tool) => (serverOf(tool) ? [`MCP ${serverOf(tool)}`] : []))),
+    ...new Set(
+      [...tools]
+        .filter((tool) => !Object.hasOwn(TOOLS, tool))
+        .map((tool) => (serverOf(tool) ? `MCP ${serverOf(tool)}` : tool)),
+    ),
   ];
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { say } from '../../src/testing/scripted-server';
 import { eventually } from '../support/eventually';
@@ -9,8 +9,9 @@ import { sendMessage, useScriptedEditor } from '../support/task-view';
 describe('the Agents view', function () {
   const { editor, model } = useScriptedEditor(this, {
     files: {
+      '.baton/memory/writer.md': '- Docs use British spelling.\n',
       '.claude/agents/writer.md': markdownAgent(
-        'name: writer\ndescription: Use for: docs\ntools: Read, Edit\nmodel: haiku',
+        'name: writer\ndescription: Use for: docs\ntools: Read, Edit\nmodel: haiku\nmemory: project',
       ),
       '.github/agents/local.agent.md': markdownAgent(
         "description: Runs here.\ntools: ['search', 'runTests']\nmodel: nowhere/small",
@@ -42,10 +43,16 @@ describe('the Agents view', function () {
     await labelled('api-coderread-only').waitFor();
     assert.match(editor().read(YAML), /^ {2}api-coder:\n {4}description: "Changes the HTTP layer."/m);
     await editor().page.getByRole('button', { name: 'Chat with this agent' }).filter({ hasText: 'Chat' }).waitFor();
+    await editor()
+      .page.locator('.view-line span', { hasText: /^api-coder$/ })
+      .last()
+      .hover();
+    await editor().page.locator('.monaco-hover', { hasText: 'Tools: Read, Glob, Grep' }).waitFor();
     await editor().screenshot('roster-created');
   });
 
   it('starts a chat from the lens', async () => {
+    await editor().page.keyboard.press('Escape');
     await editor().page.locator('.codelens-decoration').getByText('Chat with this agent').click();
     const task = await editor().webview('task');
     model.script = () => say('Hello.');
@@ -54,12 +61,25 @@ describe('the Agents view', function () {
     await eventually(() => assert.match(model.server.requests[0]!.system, /Say how this agent should work/));
   });
 
+  it("opens an agent's memory, and clears it after asking", async () => {
+    await editor().command('Baton: Open agent memory');
+    await editor().pick('writer');
+    await editor()
+      .page.locator('.view-line', { hasText: /British\sspelling/ })
+      .waitFor();
+    await editor().command('Baton: Clear agent memory');
+    await editor().pick('writer');
+    await editor().dialog.getByRole('button', { name: 'Clear' }).click();
+    await eventually(() => assert.ok(!existsSync(join(editor().workspace, '.baton/memory/writer.md'))));
+  });
+
   it('shows what stops a run, until it is mended', async () => {
     const file = join(editor().workspace, YAML);
     writeFileSync(file, editor().read(YAML).replace('Grep]', 'Grpe]'));
     await labelled('no run can start').waitFor();
     await row(/Unknown tool "Grpe"/).click();
     await editor().page.locator('.squiggly-error').waitFor();
+    await editor().setTheme('light');
     await editor().screenshot('roster-error');
     rmSync(join(file, '..'), { recursive: true });
     await labelled('no run can start').waitFor({ state: 'detached' });

@@ -9,5 +9,7 @@ export function registerRoster(app: App): void {
   app.command('baton.reloadAgents', () => tree.reload());
   app.command('baton.createAgent', async () => (await import('./create')).createAgent());
   app.command('baton.openAgentDefinitions', async () => (await import('./create')).openDefinitions());
+  app.command('baton.openAgentMemory', async (row?: Row) => (await import('./memory')).openMemory(app, row?.agent));
+  app.command('baton.clearAgentMemory', async (row?: Row) => (await import('./memory')).clearMemory(app, row?.agent));
   app.command('baton.agents.chat', ({ agent }: Row) => vscode.commands.executeCommand('baton.chatWithAgent', agent));
 }

@@ -113,7 +113,7 @@ function agentRow(agent: Agent, cause: string | undefined): Row {
     iconPath: cause
       ? icon('circle-slash', 'disabledForeground')
       : icon(remote ? 'cloud' : panel || fleet ? 'organization' : 'person'),
-    contextValue: cause ? 'unavailableAgent' : 'agent',
+    contextValue: `${cause ? 'unavailable' : 'available'}${agent.memory ? ' memory' : ''}`,
     collapsibleState: Collapsed,
     command,
     children: () => [
