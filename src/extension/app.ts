@@ -22,7 +22,7 @@ export class App {
   readonly #runs = new Map<string, Run>();
   readonly #selected = new vscode.EventEmitter<Run | undefined>();
   readonly #changed = new vscode.EventEmitter<Run>();
-  readonly #loadEngine: () => Promise<Engine>;
+  readonly #loadEngine: (app: App) => Promise<Engine>;
   #engine: Promise<Engine> | undefined;
   #restored: Promise<void> | undefined;
   #current: Run | undefined;
@@ -36,7 +36,7 @@ export class App {
     readonly context: vscode.ExtensionContext,
     readonly log: vscode.LogOutputChannel,
     readonly models: EditorModels,
-    loadEngine: () => Promise<Engine>,
+    loadEngine: (app: App) => Promise<Engine>,
   ) {
     this.#loadEngine = loadEngine;
     context.subscriptions.push(this.#selected, this.#changed);
@@ -60,7 +60,7 @@ export class App {
         command: 'vscode.openFolder',
       });
     }
-    this.#engine ??= this.#loadEngine().catch((error: unknown) => {
+    this.#engine ??= this.#loadEngine(this).catch((error: unknown) => {
       this.#engine = undefined;
       throw error;
     });
@@ -101,12 +101,11 @@ export class App {
     return run;
   }
 
+  /** Makes a run the current one. Leaving a direct chat ends it, for an agent that keeps a memory. */
   select(run: Run | undefined): void {
-    this.#restored ??= Promise.resolve();
-    void this.context.workspaceState.update(CURRENT_RUN, run?.state.id);
-    if (run === this.#current) return;
-    this.#current = run && this.track(run);
-    this.#selected.fire(this.#current);
+    const left = this.#current === run ? undefined : this.#current;
+    this.#show(run);
+    left?.endConversation().catch((error: unknown) => this.log.warn(`No memory was written: ${messageOf(error)}`));
   }
 
   /** Deletes a stored run. */
@@ -114,7 +113,7 @@ export class App {
     await (await this.engine()).remove(id);
     const run = this.#runs.get(id);
     this.#runs.delete(id);
-    if (run && run === this.#current) this.select(undefined);
+    if (run && run === this.#current) this.#show(undefined);
   }
 
   /** Registers a command whose errors are logged and shown to the user. */
@@ -144,11 +143,19 @@ export class App {
     await this.dispose();
     this.#engine = undefined;
     this.#runs.clear();
-    this.select(undefined);
+    this.#show(undefined);
   }
 
   async dispose(): Promise<void> {
     await (await this.#engine)?.dispose();
+  }
+
+  #show(run: Run | undefined): void {
+    this.#restored ??= Promise.resolve();
+    void this.context.workspaceState.update(CURRENT_RUN, run?.state.id);
+    if (run === this.#current) return;
+    this.#current = run && this.track(run);
+    this.#selected.fire(this.#current);
   }
 
   async #restore(): Promise<void> {

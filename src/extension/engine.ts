@@ -1,20 +1,23 @@
 /** Everything heavy hangs from this module, which loads only once Baton is used. */
 import * as vscode from 'vscode';
-import type { ModelCatalog } from '../agent/model';
 import { messageOf } from '../protocol/format';
 import { createEngine, type Engine } from '../run/engine';
+import type { App } from './app';
 import { codeTool } from './code-tool';
+import { editorSignIn } from './mcp-sign-in';
 import { findRipgrep } from './ripgrep';
 import { editorWorkspace } from './review/workspace';
 
-export function editorEngine(models: ModelCatalog, log: vscode.LogOutputChannel): Engine {
+export function editorEngine({ context, log, models }: App): Engine {
   const engine = createEngine({
-    workspace: editorWorkspace(),
-    models,
+    // A run's paths depend on its roots, so the engine keeps the ones that it began with.
+    workspace: { ...editorWorkspace() },
+    models: models.catalog,
     ripgrep: findRipgrep(vscode.env.appRoot),
     interactive: true,
     trusted: () => vscode.workspace.isTrusted,
     tools: [codeTool],
+    signIn: editorSignIn(context),
   });
   const days = vscode.workspace.getConfiguration('baton').get('keepRunsForDays', 0);
   if (days > 0) {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { App } from './app';
 import { registerInspect } from './inspect';
+import { registerMcpSignOut } from './mcp-sign-in';
 import { registerModels } from './models';
 import { registerPanel } from './panel';
 import { registerReview } from './review';
@@ -22,6 +23,7 @@ const FEATURES = [
   registerReview,
   registerVerify,
   registerInspect,
+  registerMcpSignOut,
   registerWindowCommands,
   watchRuns,
 ];
@@ -31,8 +33,8 @@ let app: App | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Baton', { log: true });
   context.subscriptions.push(log);
-  const models = registerModels(context, log);
-  app = new App(context, log, models, async () => (await import('./engine')).editorEngine(models.catalog, log));
+  const loadEngine = async (host: App) => (await import('./engine')).editorEngine(host);
+  app = new App(context, log, registerModels(context, log), loadEngine);
   for (const register of FEATURES) register(app);
 }
 

@@ -16,12 +16,10 @@ export function registerRunCommands(app: App): void {
   const onRun = (id: string, act: (run: Run, target: Target) => unknown) =>
     app.command(id, async (target?: Target) => act(await app.run(target?.run), target ?? {}));
 
-  onRun('baton.stop', (run, { subTask, group }) => {
-    if (group === undefined) return run.stop(subTask);
-    const open = itemsOf(run, group).filter((item) => !hasEnded(item));
-    return Promise.all(open.map(({ id }) => run.stop(id)));
-  });
-  onRun('baton.stopSubTask', async (run) => run.stop(await pickSubTask(run, {}, 'stop', (item) => !hasEnded(item))));
+  onRun('baton.stop', (run, { subTask }) => run.stop(subTask));
+  onRun('baton.stopSubTask', async (run, target) =>
+    run.stop(target.group ?? (await pickSubTask(run, target, 'stop', (subTask) => !hasEnded(subTask)))),
+  );
   onRun('baton.pause', (run) => run.pause());
   onRun('baton.resume', async (run) => {
     if (run.state.settings.demo) await (await import('../demo')).resumeDemo(run);
@@ -30,7 +28,7 @@ export function registerRunCommands(app: App): void {
 
   onRun('baton.retry', async (run, target) => {
     if (target.group === undefined) return run.retry([await pickSubTask(run, target, 'retry', hasEnded)]);
-    const failed = itemsOf(run, target.group).filter(wentWrong);
+    const failed = plannedSubTasks(run.state).filter((item) => item.group === target.group && wentWrong(item));
     return run.retry(failed.map(({ id }) => id));
   });
   onRun('baton.reassign', async (run, target) => {
@@ -72,8 +70,6 @@ export function registerRunCommands(app: App): void {
     await vscode.commands.executeCommand('baton.refreshRuns');
   });
 }
-
-const itemsOf = (run: Run, group: string) => plannedSubTasks(run.state).filter((subTask) => subTask.group === group);
 
 async function optionsToResume({ state }: Run): Promise<RunOptions> {
   if (state.pause?.reason !== 'budget') return {};

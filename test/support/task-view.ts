@@ -9,6 +9,8 @@ export function useScriptedEditor(suite: Mocha.Suite, options: EditorOptions = {
     model.server = await startScriptedServer((request) => model.script(request));
     return { ...options, env: { ...model.server.env, ...options.env } };
   });
+  // A test that fails leaves runs going, which would only make those after it time out.
+  suite.bail(true);
   suite.afterAll('close the server', () => model.server?.close());
   return { editor, model };
 }

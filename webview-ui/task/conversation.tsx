@@ -22,7 +22,7 @@ const unread = (run: RunState, subTask?: string): ReactNode[] =>
 /** What the user and the lead said, with each plan where it was made and each ending where it came. */
 export function Conversation({ run }: { run: RunState }) {
   const leads = leadAttempts(run);
-  const plans = [...run.plans.values()].filter(({ state }) => state !== 'void');
+  const plans = [...run.plans.values()];
   const leadAt = (at: number) => leads.findLast(({ startedAt, endedAt = Infinity }) => startedAt < at || endedAt <= at);
 
   /** What happened outside the lead's transcript during its turn or, without a lead, before the first turn. */
@@ -49,7 +49,7 @@ export function Conversation({ run }: { run: RunState }) {
     ];
     return [
       ...plans
-        .filter((plan) => plan.attempt === lead?.id && !hasCard(plan.call))
+        .filter((plan) => plan.attempt === lead?.id && plan.state !== 'void' && !hasCard(plan.call))
         .map((plan) => <PlanSummary key={plan.id} run={run} plan={plan} />),
       ...moments
         .filter(({ at, node }) => node && leadAt(at) === lead)

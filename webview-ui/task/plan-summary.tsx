@@ -2,7 +2,7 @@ import { headline, plural } from '../../src/protocol/format';
 import { progressOf, teamLine } from '../../src/protocol/progress';
 import { activityOf, hasEnded, indexById } from '../../src/protocol/select';
 import type { Plan, RunState, SubTask } from '../../src/protocol/state';
-import { Icon, IconButton, Link } from '../shared/controls';
+import { Icon, IconButton, Link, Notice } from '../shared/controls';
 import { StatusIcon } from '../shared/status';
 import { runCommand } from './channel';
 
@@ -10,6 +10,13 @@ const MAX_ROWS = 12;
 
 /** A plan at a glance, live. The run panel has the graph and the transcripts. */
 export function PlanSummary({ run, plan }: { run: RunState; plan: Plan }) {
+  if (plan.state === 'void') {
+    return (
+      <Notice severity="warning">
+        <strong>Plan set aside.</strong> {plan.cause}
+      </Notice>
+    );
+  }
   const index = indexById(run.subTasks.values());
   const subTasks = [...run.subTasks.values()].filter((subTask) => subTask.plan === plan.id && !subTask.parent);
   const names = [...new Set(subTasks.map(({ id, group }) => group ?? id))];
@@ -17,7 +24,6 @@ export function PlanSummary({ run, plan }: { run: RunState; plan: Plan }) {
   const progress = {
     streaming: 'being written',
     held: 'waits for approval',
-    void: 'withdrawn',
     accepted: `${ended} of ${plural(subTasks.length, 'sub-task')}`,
   }[plan.state];
   const showGraph = () => runCommand('baton.showRun', { run: run.id });

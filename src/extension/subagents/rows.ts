@@ -23,7 +23,7 @@ export interface Row extends Target {
   status: Progress;
   description: string;
   detail: string;
-  /** A run's rows are not listed here, as they need its journal. */
+  /** Empty for a run that is not open, as they need its journal. */
   children: Row[];
 }
 
@@ -52,11 +52,7 @@ export function runRow(state: RunState): Row {
   const row = summaryRow(summarize(state));
   if (state.status !== 'running') return row;
   const waits = needsUser(state) > 0;
-  const description = joined(
-    waits && 'Needs you',
-    state.subTasks.size ? teamLine(state) : 'running',
-    formatSpend(state.usage),
-  );
+  const description = joined(waits && 'Needs you', state.subTasks.size ? teamLine(state) : 'running');
   return { ...row, status: waits ? 'needsYou' : 'running', description };
 }
 
@@ -66,8 +62,8 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
   const subTasks = plannedSubTasks(state);
   const index = indexById(subTasks);
   const byParent = groupBy(subTasks, (subTask) => subTask.parent);
-  const judges = groupBy(
-    [...state.attempts.values()].filter(({ role }) => role === 'judge'),
+  const asides = groupBy(
+    [...state.attempts.values()].filter(({ role }) => role === 'judge' || role === 'scribe'),
     (attempt) => attempt.subTask,
   );
   const attemptsOf = (subTask: SubTask) => subTask.attempts.flatMap((id) => state.attempts.get(id) ?? []);
@@ -96,6 +92,9 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
     children: [],
   });
 
+  const asideRows = (subTask?: string): Row[] =>
+    (asides.get(subTask) ?? []).map((attempt) => attemptRow(attempt, attempt.role === 'judge' ? `Judge: ${attempt.agent}` : 'Memory'));
+
   function subTaskRow(subTask: SubTask): Row {
     const attempts = attemptsOf(subTask);
     const latest = latestAttempt(state, subTask);
@@ -113,7 +112,7 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
       children: [
         ...rowsUnder(subTask.id),
         ...(attempts.length > 1 ? attempts.map((attempt, n) => attemptRow(attempt, `Attempt ${n + 1}`)) : []),
-        ...(judges.get(subTask.id) ?? []).map((attempt) => attemptRow(attempt, `Judge: ${attempt.agent}`)),
+        ...asideRows(subTask.id),
       ],
     };
   }
@@ -147,7 +146,7 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
   }
 
   const lead = leadAttempts(state).at(-1);
-  const leadRows: Row[] = lead ? [{ ...attemptRow(lead, lead.agent), id: `${run} lead`, kind: 'lead' }] : [];
+  const leadRows: Row[] = lead ? [{ ...attemptRow(lead, lead.agent), id: `${run} lead`, kind: 'lead', children: asideRows() }] : [];
   return [...leadRows, ...rowsUnder(undefined)];
 }
 

@@ -3,31 +3,33 @@ import { messageOf } from '../../protocol/format';
 import type { Progress } from '../../protocol/progress';
 import type { RunSummary } from '../../protocol/state';
 import type { App } from '../app';
+import { reconcile } from './reconcile';
 import { type Row, rowsOfRun, runRow, summaryRow } from './rows';
 
-/** Redrawing more often than this restarts the spinners and closes tooltips. */
 const REDRAW_MS = 500;
 const RELIST_MS = 5000;
 
-const ICONS: Record<Progress, [icon: string, color?: string]> = {
+const ICONS: Record<Progress, [icon: string, color: string]> = {
   waiting: ['circle-large-outline', 'descriptionForeground'],
-  running: ['loading~spin', 'progressBar.background'],
-  needsYou: ['bell-dot', 'list.warningForeground'],
-  paused: ['debug-pause', 'list.warningForeground'],
-  complete: ['pass', 'testing.iconPassed'],
-  partial: ['warning', 'list.warningForeground'],
-  blocked: ['circle-slash', 'testing.iconFailed'],
-  failed: ['error', 'testing.iconFailed'],
+  running: ['loading~spin', 'editorInfo.foreground'],
+  needsYou: ['bell-dot', 'editorWarning.foreground'],
+  paused: ['debug-pause', 'editorWarning.foreground'],
+  complete: ['pass-filled', 'testing.iconPassed'],
+  partial: ['warning', 'editorWarning.foreground'],
+  blocked: ['circle-slash', 'errorForeground'],
+  failed: ['error', 'errorForeground'],
   stopped: ['stop-circle', 'descriptionForeground'],
   skipped: ['debug-step-over', 'descriptionForeground'],
 };
 
 class SubagentsTree implements vscode.TreeDataProvider<Row> {
   readonly #app: App;
-  readonly #changed = new vscode.EventEmitter<void>();
+  readonly #changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.#changed.event;
   readonly view = vscode.window.createTreeView('baton.subagents', { treeDataProvider: this, showCollapseAll: true });
-  #stored: Promise<RunSummary[]> | undefined;
+  #stored: RunSummary[] = [];
+  /** Unset until the editor first asks for rows, so that a hidden tree loads nothing. */
+  #shown: Row[] | undefined;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(app: App) {
@@ -35,58 +37,52 @@ class SubagentsTree implements vscode.TreeDataProvider<Row> {
   }
 
   async getChildren(parent?: Row): Promise<Row[]> {
-    if (parent?.kind === 'run') return rowsOfRun((await this.#app.run(parent.run)).state, Date.now());
+    if (parent?.kind === 'run' && !this.#app.runs.has(parent.run))
+      parent.children = rowsOfRun((await this.#app.run(parent.run)).state, Date.now());
     if (parent) return parent.children;
-    await this.#app.currentRun();
-    const stored = await (this.#stored ??= this.#list());
-    const open = [...this.#app.runs.values()].map(({ state }) => ({ at: state.startedAt, row: runRow(state) }));
-    const closed = stored
-      .filter(({ id }) => !this.#app.runs.has(id))
-      .map((run) => ({ at: run.startedAt, row: summaryRow(run) }));
-    // The times of running rows move on even while no event arrives.
-    if ([...this.#app.runs.values()].some(({ state }) => state.status === 'running')) this.redraw();
-    return [...open, ...closed].toSorted((a, b) => b.at - a.at).map(({ row }) => row);
+    if (!this.#shown) await Promise.all([this.#app.currentRun(), this.#list()]);
+    this.redrawSoon();
+    return (this.#shown ??= this.#rows());
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
-    const isCurrent = row.kind === 'run' && row.run === this.#app.current?.state.id;
     const [icon, color] = ICONS[row.status];
-    const { run, subTask, attempt, label } = row;
+    const { id, label, description, status } = row;
     return {
-      // A new id makes the editor take the new collapsed state, so the current run is always the open one.
-      id: isCurrent ? `${row.id} current` : row.id,
+      id,
       label,
-      description: row.description,
+      description,
       tooltip: row.detail,
-      iconPath: new vscode.ThemeIcon(icon, color === undefined ? undefined : new vscode.ThemeColor(color)),
-      contextValue: `${row.kind} ${row.status}`,
-      collapsibleState: collapsibleState(row, isCurrent),
-      accessibilityInformation: {
-        label: `${label}, ${row.status.replace('needsYou', 'needs you')}, ${row.description}`,
-      },
-      command: {
-        title: 'Open',
-        command: row.kind === 'run' ? 'baton.openRun' : 'baton.showRun',
-        arguments: [{ run, subTask, attempt }],
-      },
+      iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(color)),
+      contextValue: `${row.kind} ${status}`,
+      collapsibleState: collapsibleState(row, row.run === this.#app.current?.state.id),
+      accessibilityInformation: { label: `${label}, ${status.replace('needsYou', 'needs you')}, ${description}` },
+      // The editor forgets a command's arguments whenever its row is redrawn, so this one goes by the selection.
+      command: { title: 'Open', command: 'baton.openSelectedRow' },
     };
   }
 
-  redraw(delay = REDRAW_MS): void {
-    if (delay === 0) this.#changed.fire();
-    else {
-      this.#timer ??= setTimeout(() => {
-        this.#timer = undefined;
-        this.#changed.fire();
-      }, delay);
-    }
+  redraw(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (!this.#shown || !this.view.visible) return;
+    const rows = this.#rows();
+    const changed = reconcile(this.#shown, rows);
+    if (!changed) this.#shown = rows;
+    if (changed?.length !== 0) this.#changed.fire(changed);
+    // The times of running rows move on even while no event arrives.
+    if ([...this.#app.runs.values()].some(({ state }) => state.status === 'running')) this.redrawSoon();
+  }
+
+  redrawSoon(): void {
+    this.#timer ??= setTimeout(() => this.redraw(), REDRAW_MS);
   }
 
   /** Picks up runs that a terminal or another window made or deleted. */
   async relist(): Promise<void> {
-    if (!this.view.visible) return;
-    const [before, after] = await Promise.all([this.#stored, (this.#stored = this.#list())]);
-    if (JSON.stringify(before) !== JSON.stringify(after)) this.redraw(0);
+    if (!this.#shown || !this.view.visible) return;
+    await this.#list();
+    this.redraw();
   }
 
   dispose(): void {
@@ -94,22 +90,33 @@ class SubagentsTree implements vscode.TreeDataProvider<Row> {
     this.view.dispose();
   }
 
-  async #list(): Promise<RunSummary[]> {
-    if (!vscode.workspace.workspaceFolders?.length) return [];
+  #rows(): Row[] {
+    const { runs, current } = this.#app;
+    const open = [...runs.values()].map(({ state }) => {
+      // A new id makes the editor take the new collapsed state, so the current run is always the open one.
+      const id = state === current?.state ? `${state.id} current` : state.id;
+      return { at: state.startedAt, row: { ...runRow(state), id, children: rowsOfRun(state, Date.now()) } };
+    });
+    const closed = this.#stored
+      .filter(({ id }) => !runs.has(id))
+      .map((run) => ({ at: run.startedAt, row: summaryRow(run) }));
+    return [...open, ...closed].toSorted((a, b) => b.at - a.at).map(({ row }) => row);
+  }
+
+  async #list(): Promise<void> {
+    if (!vscode.workspace.workspaceFolders?.length) return;
     try {
-      const runs = await (await this.#app.engine()).list();
-      this.view.message = undefined;
-      return runs;
+      this.#stored = await (await this.#app.engine()).list();
+      if (this.view.message) this.view.message = undefined;
     } catch (error) {
       this.view.message = `Past runs could not be listed: ${messageOf(error)}`;
-      return [];
     }
   }
 }
 
-function collapsibleState(row: Row, isCurrent: boolean): vscode.TreeItemCollapsibleState {
+function collapsibleState(row: Row, inCurrentRun: boolean): vscode.TreeItemCollapsibleState {
   const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
-  if (row.kind === 'run') return isCurrent ? Expanded : Collapsed;
+  if (row.kind === 'run') return inCurrentRun ? Expanded : Collapsed;
   if (!row.children.length) return None;
   return row.kind === 'subTask' && row.children.some(({ kind }) => kind !== 'attempt') ? Expanded : Collapsed;
 }
@@ -121,13 +128,14 @@ export function registerSubagents(app: App): void {
   app.context.subscriptions.push(
     tree,
     { dispose: () => clearInterval(polling) },
-    app.onDidChangeRun(() => tree.redraw()),
-    app.onDidSelectRun(() => tree.redraw(0)),
-    tree.view.onDidChangeVisibility(relistIfWatched),
+    app.onDidChangeRun(() => tree.redrawSoon()),
+    app.onDidSelectRun(() => tree.redraw()),
+    tree.view.onDidChangeVisibility(() => tree.relist()),
     vscode.window.onDidChangeWindowState(relistIfWatched),
   );
-  app.command('baton.refreshRuns', async () => {
-    await tree.relist();
-    tree.redraw(0);
+  app.command('baton.refreshRuns', () => tree.relist());
+  app.command('baton.openSelectedRow', () => {
+    const [row] = tree.view.selection;
+    return row && vscode.commands.executeCommand(row.kind === 'run' ? 'baton.openRun' : 'baton.showRun', row);
   });
 }

@@ -1,25 +1,14 @@
 /** Turns what the user points at into attachments. */
-import { realpathSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { MAX_ATTACHMENT_BYTES } from '../../protocol/attachments';
 import { messageOf } from '../../protocol/format';
 import type { Attachment } from '../../protocol/input';
 import { decodeImage } from '../../staging/image';
-import { workspacePath } from '../../staging/workspace';
-import { editorWorkspace } from '../review/workspace';
+import { pathOfUri } from '../review/workspace';
 
 const MAX_TEXT_CHARS = 100_000;
 const MAX_PROBLEMS = 200;
-
-/** The workspace path of a file or folder, if it is inside. */
-export function pathOf(uri: vscode.Uri): string | undefined {
-  // A webview names the files of a remote window by the scheme that the editor's own side uses.
-  if (uri.scheme !== 'file' && uri.scheme !== 'vscode-remote') return undefined;
-  const { fsPath } = vscode.Uri.file(uri.scheme === 'file' ? uri.fsPath : uri.path);
-  const folder = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(fsPath))?.uri.fsPath;
-  return folder && workspacePath(editorWorkspace(), join(realpathSync.native(folder), fsPath.slice(folder.length)));
-}
 
 function checkLength(name: string, text: string): string {
   if (text.length <= MAX_TEXT_CHARS) return text;
@@ -31,7 +20,7 @@ function checkLength(name: string, text: string): string {
 export async function attachmentOfUri(uri: vscode.Uri): Promise<Attachment> {
   const name = basename(uri.path);
   const { size, type } = await vscode.workspace.fs.stat(uri);
-  const path = pathOf(uri);
+  const path = pathOfUri(uri);
   if (type & vscode.FileType.Directory) {
     if (path !== undefined) return { kind: 'data', name: `${path || name}/`, value: { folder: path || '.' } };
     throw new Error(`${name} is outside the workspace, where agents cannot read. Add it to the workspace first.`);
@@ -66,7 +55,7 @@ export async function attachmentsOfEditor(): Promise<Attachment[]> {
   const editor = vscode.window.activeTextEditor;
   if (!editor) throw new Error('No text editor is open. Open a file and select the lines to attach.');
   const { document } = editor;
-  const path = pathOf(document.uri);
+  const path = pathOfUri(document.uri);
   const name = path ?? basename(document.uri.path);
   const selections = editor.selections.filter(({ isEmpty }) => !isEmpty);
   if (!selections.length) return [path ? { kind: 'file', path } : await attachmentOfText(name, document.getText())];
@@ -85,7 +74,7 @@ export function attachmentOfProblems(only?: vscode.Uri): Attachment {
   const { Error: error, Warning: warning } = vscode.DiagnosticSeverity;
   const files = only ? [[only, vscode.languages.getDiagnostics(only)] as const] : vscode.languages.getDiagnostics();
   const problems = files.flatMap(([uri, diagnostics]) => {
-    const path = pathOf(uri);
+    const path = pathOfUri(uri);
     if (!path) return [];
     return diagnostics
       .filter(({ severity }) => severity <= warning)

@@ -33,7 +33,7 @@ export function registerTask(app: App): void {
   registerDemo(app, draft, view);
 }
 
-/** A chat lasts: it goes on in the latest run that was begun with this agent. */
+/** A chat lasts: it goes on in the latest run that this agent leads. */
 async function openChat(app: App, draft: Draft, agent: string): Promise<void> {
   const runs = await (await app.engine()).list();
   const [latest] = runs.filter((run) => run.agent === agent && !run.demo).toSorted((a, b) => b.startedAt - a.startedAt);

@@ -113,7 +113,7 @@ export class TaskView implements vscode.WebviewViewProvider {
       findFiles: async ({ query }) => rankPaths(await listFiles(), query, SUGGESTIONS),
       attachBytes: async ({ name, data }) => draft.attach(await attachmentOfBytes(name, Buffer.from(data, 'base64'))),
       attachUris: async ({ uris }) =>
-        draft.attach(...(await Promise.all(uris.map((uri) => attachmentOfUri(vscode.Uri.parse(uri)))))),
+        draft.attach(...(await Promise.all(uris.map((uri) => attachmentOfUri(droppedUri(uri)))))),
       detach: ({ index }) => draft.detach(...draft.attachments.slice(index, index + 1)),
       answer: async ({ run, request, answer }) => (await app.run(run)).answer(request, answer),
       rejectPlan: async ({ run, plan, reason }) => (await app.run(run)).rejectPlan(plan, reason),
@@ -121,4 +121,10 @@ export class TaskView implements vscode.WebviewViewProvider {
         TASK_VIEW_COMMANDS.includes(command) && vscode.commands.executeCommand(command, ...(target ? [target] : [])),
     };
   }
+}
+
+/** The page of a remote window calls remote what is a plain file to the extension. */
+function droppedUri(text: string): vscode.Uri {
+  const uri = vscode.Uri.parse(text);
+  return uri.scheme === 'vscode-remote' ? vscode.Uri.file(uri.path) : uri;
 }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { statusOf } from '../../../src/extension/status';
+import { reconcile } from '../../../src/extension/subagents/reconcile';
 import { rowsOfRun, runRow, type Row } from '../../../src/extension/subagents/rows';
 import { queueOf } from '../../../src/extension/task/queue';
 import type { EventBody, Origin } from '../../../src/protocol/events';
@@ -40,7 +41,7 @@ describe('the Subagents tree', () => {
       rowsOfRun(run.state, 12_000).map(({ description }) => description),
       ['12s · $0.25 · Read a.ts · coder', 'Waits for api · coder'],
     );
-    assert.match(runRow(run.state).description, /1 active · 1 queued · 0 completed · \$0.25/);
+    assert.match(runRow(run.state).description, /1 active · 1 queued · 0 completed/);
   });
 
   it('folds for_each, nests children and lists attempts once there are several', () => {
@@ -62,6 +63,17 @@ describe('the Subagents tree', () => {
     const [row] = rowsOfRun(run.state, 0);
     assert.equal(row?.status, 'needsYou');
     assert.match(row.description, /1 of 2 ended · 1 failed/);
+  });
+
+  it('redraws only the rows that changed', () => {
+    const run = runWith('r', { id: 'api' }, { id: 'docs' });
+    const rows = (now: number) => [{ ...runRow(run.state), children: rowsOfRun(run.state, now) }];
+    run.start('api');
+    const shown = rows(1000);
+    assert.deepEqual(reconcile(shown, rows(1000)), []);
+    assert.deepEqual(outline(reconcile(shown, rows(2000)) ?? []), ['api']);
+    assert.match(shown[0]?.children[0]?.description ?? '', /^2/);
+    assert.equal(reconcile(shown, []), undefined);
   });
 
   it('stops the clock while the run is paused', () => {
