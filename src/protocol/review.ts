@@ -121,7 +121,7 @@ export interface ReviewState {
   revision: number;
   files: Map<string, StagedFile>;
   /** Every state that a path has had, so a revision is all that a branch needs. */
-  history: Map<string, { revision: number; file: StagedFile | null }[]>;
+  history: Map<string, { revision: number; file: StagedFile | null; byAgent: boolean }[]>;
   /** By attempt. */
   layers: Map<string, LayerState>;
   steps: Map<string, Step[]>;
@@ -159,7 +159,7 @@ export function applyReviewEvent(review: ReviewState, event: RunEvent): void {
   if (event.attempt !== undefined) applyLayerEvent(review, event, event.attempt);
   switch (event.kind) {
     case 'merged':
-      revise(review, event.files);
+      revise(review, event.files, true);
       review.conflicts.push(...event.conflicts);
       break;
     case 'reviewed':
@@ -239,11 +239,11 @@ function applyLayerEvent(review: ReviewState, event: RunEvent, attempt: string):
   }
 }
 
-function revise(review: ReviewState, files: Revision): void {
+function revise(review: ReviewState, files: Revision, byAgent = false): void {
   if (files.length) review.revision++;
   for (const [path, file] of files) {
     review.fingerprint = withFile(review.fingerprint, path, review.files.get(path), file);
-    append(review.history, path, { revision: review.revision, file });
+    append(review.history, path, { revision: review.revision, file, byAgent });
     if (file) review.files.set(path, file);
     else for (const byPath of [review.files, review.viewed]) byPath.delete(path);
   }

@@ -31,7 +31,7 @@ export async function decide(
       if (next) decisions[hunk.key] = next;
       if (next === hunk.decision) continue;
       const id = `${hunk.key} ${path}`;
-      if (hunk.decision === 'rejected') rejections.push([id, null]);
+      if (next !== 'rejected' && journal.state.review.rejections.has(id)) rejections.push([id, null]);
       if (next !== 'rejected') continue;
       const subTasks = hunk.authors.flatMap(({ subTask }) => subTask ?? []);
       rejections.push([id, { path, subTasks, excerpt: await describeHunk(blobs, diff, hunk), at: Date.now() }]);

@@ -12,6 +12,8 @@ export interface ReviewHunk extends Hunk {
   /** Its lines in the file as it stands, from 0. A deletion has none, and a rejected hunk has the old ones. */
   line: number;
   lineCount: number;
+  /** Only spaces or line ends differ, which a diff editor may not show. */
+  isBlank: boolean;
 }
 
 export interface ReviewFile extends ChangeSummary {
@@ -52,7 +54,19 @@ function reviewFile(blobs: Blobs, review: ReviewState, change: Change, { decisio
     const [line, gone, come] = [hunk.start + added - removed, hunk.end - hunk.start, hunk.newEnd - hunk.newStart];
     if (decision !== 'rejected') [added, removed] = [added + come, removed + gone];
     else if (hunk.kind === 'rename') headPath = change.from ?? headPath;
-    return { ...hunk, decision, authors: authorsOf(hunk), line, lineCount: decision === 'rejected' ? gone : come };
+    const ink = (lines: string[]): string => lines.join('').replaceAll(/[ \t\r\n]/g, '');
+    const isBlank =
+      hunk.kind === 'lines' &&
+      gone === come &&
+      ink(diff.old.slice(hunk.start, hunk.end)) === ink(diff.next.slice(hunk.newStart, hunk.newEnd));
+    return {
+      ...hunk,
+      decision,
+      isBlank,
+      authors: authorsOf(hunk),
+      line,
+      lineCount: decision === 'rejected' ? gone : come,
+    };
   });
   const decision = hunks.every((hunk) => hunk.decision === hunks[0]?.decision) ? hunks[0]?.decision : undefined;
   const head = review.files.get(headPath)?.head ?? null;

@@ -45,12 +45,21 @@ export async function rollBack(staging: Staging): Promise<void> {
   for (const write of transaction.writes) {
     const buffer = write.buffer && (await readBuffer(workspace, write.path));
     const before = blobs.put(buffer ?? readDisk(workspace, write.path));
-    const { version: after, clean } = mergeVersions(blobs, { before: write.after, after: write.before }, before);
+    const { version: after, clean } = isTorn(staging, write)
+      ? { version: write.before, clean: true }
+      : mergeVersions(blobs, { before: write.after, after: write.before }, before);
     if (clean && after !== before) writes.push({ ...write, before, after, buffer: buffer && true });
   }
   await perform(staging, { ...transaction, writes });
   for (const folder of transaction.folders.toReversed()) removeIfEmpty(workspace, folder);
   journal.emit({ kind: 'rolledBack' });
+}
+
+/** Only a file with hard links is written in place, and so can be left with just the start of its new content. */
+function isTorn({ workspace, blobs }: Staging, { path, after, buffer }: FileWrite): boolean {
+  const [wanted, found] = [blobs.get(after)?.bytes, readDisk(workspace, path)?.bytes];
+  if (buffer || !wanted || !found || statOnDisk(workspace, path)?.nlink === 1) return false;
+  return Buffer.compare(wanted.subarray(0, found.length), found) === 0;
 }
 
 function checkWrite(workspace: Workspace, { path, after, buffer }: FileWrite, deleted: Set<string>): void {
@@ -155,9 +164,12 @@ function writeDraft(draft: string, { bytes, mode }: FileContent, permissions?: n
 function replace(target: string, draft: string): void {
   const old = lstatOf(target);
   // Renaming over a file would part it from its other hard links.
-  if (old?.isFile() && old.nlink > 1 && lstatOf(draft)?.isFile()) {
-    fs.copyFileSync(draft, target);
-    return fs.unlinkSync(draft);
+  if (old?.isFile() && old.nlink > 1 && fs.lstatSync(draft).isFile()) {
+    const [bytes, { mode }] = [fs.readFileSync(draft), fs.statSync(draft)];
+    fs.unlinkSync(draft);
+    fs.writeFileSync(target, bytes);
+    if (mode !== old.mode) fs.chmodSync(target, mode);
+    return;
   }
   if (!old) fs.mkdirSync(dirname(target), { recursive: true });
   fs.renameSync(draft, target);

@@ -71,7 +71,7 @@ export function registerApply(app: App, watcher: ReviewWatcher): void {
       const paths = await conflictingPaths(error);
       const conflict = (await watcher.findConflicts(run)).find(({ path }) => paths.includes(path));
       if (!conflict) throw error;
-      const advice = 'Keep the left or the right side, or edit the right side and save. Then apply again.';
+      const advice = 'Keep one side, then apply again. The right side can be edited first.';
       void showWarningMessage(plainText(`Nothing was applied: there is a conflict in ${listed(paths)}. ${advice}`));
       await openConflict(run, conflict);
     }

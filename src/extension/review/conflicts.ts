@@ -1,6 +1,7 @@
 /** A conflict opens as a diff whose two sides differ only where the changes collide. */
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import type { Version } from '../../protocol/review-files';
 import type { Run } from '../../run/api';
 import type { OpenConflict } from '../../staging/conflicts';
 import type { Side } from '../../staging/merge';
@@ -13,6 +14,16 @@ type Target = vscode.Uri | { run?: string; conflict?: string } | undefined;
 
 const conflictUri = (run: Run, { id, path }: OpenConflict): vscode.Uri =>
   uriOf(CONFLICT, { run: run.state.id, path, conflict: id });
+
+/** A draft belongs to the two sides that it was made from. */
+const draftKey = ({ path, sides }: OpenConflict): string => `conflictDraft ${sides.current} ${sides.incoming} ${path}`;
+
+/** The right side, with the edits that the user has saved. */
+export const draftOf = (app: App, conflict: OpenConflict): Version =>
+  app.context.workspaceState.get<string>(draftKey(conflict)) ?? conflict.sides.incoming;
+
+export const saveDraft = (app: App, conflict: OpenConflict, version: Version | undefined): Thenable<void> =>
+  app.context.workspaceState.update(draftKey(conflict), version);
 
 export async function openConflict(run: Run, conflict: OpenConflict): Promise<void> {
   const { path, by, sides } = conflict;
@@ -32,7 +43,7 @@ export function registerConflicts(app: App, watcher: ReviewWatcher): void {
   async function find(target: Target): Promise<[Run, OpenConflict]> {
     const address = target instanceof vscode.Uri ? addressOf(target) : (target ?? addressOf(activeUri()));
     const run = await app.run(address?.run);
-    const conflict = watcher.conflicts(run).find(({ id }) => id === address?.conflict);
+    const conflict = await watcher.conflict(run, address?.conflict);
     if (conflict) return [run, conflict];
     throw new Error('No conflict is open. Open one from the Changes view.');
   }
@@ -40,9 +51,11 @@ export function registerConflicts(app: App, watcher: ReviewWatcher): void {
   async function keep(target: Target, side: Side): Promise<void> {
     const [run, conflict] = await find(target);
     const edited = documentAt(conflictUri(run, conflict));
-    if (edited?.isDirty && side === 'incoming') return void (await edited.save());
-    if (edited?.isDirty) throw new Error('The right side has unsaved edits. Save it to keep them, or revert it first.');
-    await run.review.resolveConflict(conflict, side).finally(() => watcher.findConflicts(run));
+    if (edited?.isDirty && !(await edited.save())) return;
+    const draft = side === 'incoming' ? draftOf(app, conflict) : conflict.sides.incoming;
+    const choice = (draft !== conflict.sides.incoming && run.review.content(draft)?.bytes) || side;
+    await run.review.resolveConflict(conflict, choice).finally(() => watcher.findConflicts(run));
+    await saveDraft(app, conflict, undefined);
   }
 
   app.command('baton.openConflict', async (target: Target) => openConflict(...(await find(target))));

@@ -56,6 +56,15 @@ export async function cursorOf(app: App): Promise<Cursor | undefined> {
   };
 }
 
+let lastKey: Promise<unknown> = Promise.resolve();
+
+/** A key that is pressed quickly after another must find the caret where the first one put it. */
+export const inTurn = (command: () => Promise<void>) => (): Promise<void> => {
+  const result = lastKey.then(command);
+  lastKey = result.catch(() => undefined);
+  return result;
+};
+
 export async function requireCursor(app: App): Promise<Cursor> {
   const cursor = await cursorOf(app);
   if (cursor) return cursor;

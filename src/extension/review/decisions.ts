@@ -4,7 +4,7 @@ import { plural } from '../../protocol/format';
 import type { Decision } from '../../protocol/review-files';
 import type { Run } from '../../run/api';
 import { plainText, type App } from '../app';
-import { requireCursor, type Cursor } from './cursor';
+import { inTurn, requireCursor, type Cursor } from './cursor';
 import { saveProposedEdits } from './documents';
 import { fileRows } from './file-rows';
 import { goToUndecided } from './navigation';
@@ -47,7 +47,7 @@ async function pickSubTask(run: Run, verb: string): Promise<Row | undefined> {
   const rows = fileRows(run, 'subTask').map((row) => ({
     row,
     label: plainLabel(row),
-    description: `${row.item.description}`,
+    description: plural(row.parts?.length ?? 0, 'file'),
   }));
   return (await vscode.window.showQuickPick(rows, { placeHolder: `${verb} the changes of which sub-task?` }))?.row;
 }
@@ -65,16 +65,20 @@ export function registerDecisions(app: App): void {
       const parts = (rows?.includes(row) ? rows : [row]).flatMap((each) => each.parts ?? []);
       await decideParts(await app.run(row.run), parts, decision);
     });
-    app.command(`baton.${name}Hunk`, async () => {
-      const cursor = await requireHunks(app);
-      await decideParts(cursor.run, [cursor], decision);
-      if (decision) await goToUndecided(app, cursor);
-    });
-    app.command(`baton.${name}File`, async () => {
-      const cursor = await requireCursor(app);
-      await decideParts(cursor.run, [wholeOf(cursor.file)], decision);
-      if (decision) await goToUndecided(app, cursor);
-    });
+    const atCursor = (find: typeof requireCursor, partOf: (cursor: Cursor) => Part) =>
+      inTurn(async () => {
+        const cursor = await find(app);
+        await decideParts(cursor.run, [partOf(cursor)], decision);
+        if (decision) await goToUndecided(app, cursor);
+      });
+    app.command(
+      `baton.${name}Hunk`,
+      atCursor(requireHunks, (cursor) => cursor),
+    );
+    app.command(
+      `baton.${name}File`,
+      atCursor(requireCursor, ({ file }) => wholeOf(file)),
+    );
     app.command(`baton.${name}All`, async () => {
       const run = await app.run();
       // Accepting the rest must not bring back what was rejected one by one.

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { fileAt, isUnmerged, isViewed } from '../../protocol/review';
-import { offeredOf, type Change, type Version } from '../../protocol/review-files';
+import { type Change, type Version } from '../../protocol/review-files';
 import type { Run } from '../../run/api';
 import type { ReviewFile } from '../../staging/review-model';
 import type { App } from '../app';
@@ -61,12 +61,11 @@ export async function openOverview(run: Run, files: ReviewFile[], of?: string): 
 /** What the user last saw of a file that has changed since: when they marked it viewed, or else sent comments. */
 export function earlierVersion({ state: { review } }: Run, file: ReviewFile): Version | undefined {
   if (isViewed(review, file.path)) return undefined;
+  const { commentedOn = Infinity, writtenAt } = review;
+  const isReworked = review.history.get(file.path)?.some(({ revision, byAgent }) => byAgent && revision > commentedOn);
   let earlier = review.viewed.get(file.path);
-  if (earlier === undefined && review.commentedOn !== undefined && review.commentedOn >= review.writtenAt) {
-    const then = fileAt(review, file.path, review.commentedOn);
-    if (then && offeredOf(then) === file.change.after) return undefined;
-    earlier = then ? then.head : file.change.before;
-  }
+  if (earlier === undefined && isReworked && commentedOn >= writtenAt)
+    earlier = (fileAt(review, file.path, commentedOn) ?? { head: file.change.before }).head;
   return earlier === file.head ? undefined : earlier;
 }
 

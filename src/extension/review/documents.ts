@@ -3,6 +3,7 @@ import type { Version } from '../../protocol/review-files';
 import type { Run } from '../../run/api';
 import type { OpenConflict } from '../../staging/conflicts';
 import type { App } from '../app';
+import { draftOf, saveDraft } from './conflicts';
 import { addressOf, CONFLICT, documentAt, FIXED, PROPOSED, type Address } from './uris';
 import type { ReviewWatcher } from './watcher';
 
@@ -29,15 +30,11 @@ class ReviewFiles implements vscode.FileSystemProvider {
     const address = addressOf(uri);
     if (!address) throw vscode.FileSystemError.FileNotFound(uri);
     const run = await this.app.run(address.run);
-    const find = (conflicts: OpenConflict[]) => conflicts.find(({ id }) => id === address.conflict);
-    const conflict = address.conflict ? find(this.watcher.conflicts(run)) : undefined;
-    const open =
-      conflict ??
-      (address.conflict && !this.#read.has(uri.toString()) ? find(await this.watcher.findConflicts(run)) : undefined);
-    const version = open ? open.sides.incoming : versionAt(run, address);
+    const conflict = address.conflict === undefined ? undefined : await this.watcher.conflict(run, address.conflict);
+    const version = conflict ? draftOf(this.app, conflict) : versionAt(run, address);
     const known = this.#current.get(uri.toString());
     const mtime = known?.version === version ? known.mtime : Math.max(Date.now(), (known?.mtime ?? 0) + 1);
-    const shown = { version, mtime, conflict: open };
+    const shown = { version, mtime, conflict };
     this.#current.set(uri.toString(), shown);
     return { run, address, shown };
   }
@@ -63,13 +60,13 @@ class ReviewFiles implements vscode.FileSystemProvider {
     const { version, conflict } = this.#read.get(uri.toString()) ?? shown;
     const { onlyTyped } = await import('./hand-edit');
     const bytes = await onlyTyped(run.review.content(version)?.bytes, saved, documentAt(uri)?.encoding);
-    if (conflict) await run.review.resolveConflict(conflict, bytes);
-    else await run.review.edit(run.review.files().get(address.path)?.headPath ?? address.path, version, bytes);
-    const { blobs } = run.review.staging;
     const written = {
-      version: blobs.put({ bytes, mode: run.review.content(version)?.mode ?? 'file' }),
+      version: run.review.staging.blobs.put({ bytes, mode: run.review.content(version)?.mode ?? 'file' }),
       mtime: Date.now(),
+      conflict,
     };
+    if (conflict) await saveDraft(this.app, conflict, written.version);
+    else await run.review.edit(run.review.files().get(address.path)?.headPath ?? address.path, version, bytes);
     for (const versions of [this.#read, this.#current]) versions.set(uri.toString(), written);
   }
 

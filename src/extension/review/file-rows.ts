@@ -94,7 +94,7 @@ export function fileRows(run: Run, grouping: Grouping): Row[] {
 function decisionWords(hunks: ReviewHunk[]): string {
   const words = (['accepted', 'rejected'] as const).map((decision) => {
     const count = hunks.filter((hunk) => hunk.decision === decision).length;
-    return count > 0 && (count === hunks.length ? decision : `${count} of ${hunks.length} ${decision}`);
+    return count > 0 && (count === hunks.length ? decision : `${count} ${decision}`);
   });
   return dotted(...words);
 }
@@ -126,8 +126,8 @@ function fileRow(run: Run, parent: string, part: Part, isInFolder: boolean): Row
   const viewed = isViewed(run.state.review, path);
   const description = dotted(
     decisionWords(hunks),
-    hasNews && 'changed since your review',
-    nature === 'sensitive' && 'steers tools',
+    hasNews && 'changed since review',
+    nature === 'sensitive' && 'sensitive',
     lineCounts(hunks),
     !isInFolder && folder !== '.' && folder,
     from !== undefined && `from ${from}`,

@@ -60,7 +60,9 @@ export function registerHunkMarks(app: App, watcher: ReviewWatcher): void {
       if (editor.document.uri.scheme !== PROPOSED) continue;
       const marks = hunksIn(editor.document).map(({ file, hunk, first }) => {
         const { end } = editor.document.lineAt(first).range;
-        const what = (hunk.kind === 'rename' || hunk.kind === 'mode') && hunkTitle(file, hunk);
+        const what = hunk.isBlank
+          ? 'whitespace only'
+          : (hunk.kind === 'rename' || hunk.kind === 'mode') && hunkTitle(file, hunk);
         const contentText = dotted(
           hunk.decision && MARKS[hunk.decision],
           what,
@@ -85,6 +87,7 @@ export function registerHunkMarks(app: App, watcher: ReviewWatcher): void {
     watcher.onDidChange(mark),
     vscode.languages.registerHoverProvider({ scheme: PROPOSED }, { provideHover }),
     vscode.window.onDidChangeVisibleTextEditors(mark),
+    vscode.window.onDidChangeActiveTextEditor(mark),
     vscode.workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === PROPOSED && mark()),
   );
 }

@@ -3,7 +3,7 @@ import { isViewed } from '../../protocol/review';
 import type { Run } from '../../run/api';
 import type { ReviewFile, ReviewHunk } from '../../staging/review-model';
 import type { App } from '../app';
-import { cursorOf, requireCursor, spanIn, type Cursor } from './cursor';
+import { cursorOf, inTurn, requireCursor, spanIn, type Cursor } from './cursor';
 import { openChangedSince, openDiff, openOverview } from './diffs';
 import { filesInOrder } from './file-rows';
 import type { Row } from './row';
@@ -12,6 +12,7 @@ import { PROPOSED } from './uris';
 import { fileUri } from './workspace';
 
 const STATUS_MS = 4000;
+const RELOAD_MS = 3000;
 
 /** The other files in the tree's order, starting next to this one and going round. */
 function filesAfter(app: App, run: Run, path: string | undefined, backwards = false): ReviewFile[] {
@@ -56,7 +57,7 @@ export async function goToUndecided(app: App, cursor: Cursor): Promise<void> {
   const open = file?.hunks.filter(({ decision }) => !decision) ?? [];
   const here = open.find(({ start }) => start >= (cursor.hunks[0]?.start ?? 0)) ?? open[0];
   if (file && here) {
-    await documentCaughtUp(cursor, file);
+    if (cursor.hunks.some(({ kind, isBlank }) => kind === 'lines' && !isBlank)) await documentCaughtUp(cursor, file);
     return reveal(run, file, here, cursor);
   }
   for (const other of filesAfter(app, run, cursor.file.path)) {
@@ -67,10 +68,15 @@ export async function goToUndecided(app: App, cursor: Cursor): Promise<void> {
 }
 
 /** A rejection changes the document, and a caret that is placed before that lands on the wrong line. */
-async function documentCaughtUp(cursor: Cursor, file: ReviewFile): Promise<void> {
+async function documentCaughtUp({ address, file: before }: Cursor, file: ReviewFile): Promise<void> {
   const document = vscode.window.activeTextEditor?.document;
-  if (file.head !== cursor.file.head && document?.uri.scheme === PROPOSED && !document.isDirty)
-    await vscode.commands.executeCommand('workbench.action.files.revert');
+  if (file.head === before.head || address.offered || document?.uri.scheme !== PROPOSED) return;
+  let listener: vscode.Disposable | undefined;
+  await new Promise<void>((resolve) => {
+    listener = vscode.workspace.onDidChangeTextDocument((change) => change.document === document && resolve());
+    setTimeout(resolve, RELOAD_MS);
+  });
+  listener?.dispose();
 }
 
 async function markViewedAndNext(app: App): Promise<void> {
@@ -84,9 +90,18 @@ async function markViewedAndNext(app: App): Promise<void> {
 export function registerNavigation(app: App): void {
   const filesOf = (run: Run, row?: Row): ReviewFile[] =>
     row?.parts?.map(({ file }) => file) ?? filesInOrder(run, groupingOf(app));
-  app.command('baton.nextChange', () => step(app, false));
-  app.command('baton.previousChange', () => step(app, true));
-  app.command('baton.markViewedAndNext', () => markViewedAndNext(app));
+  app.command(
+    'baton.nextChange',
+    inTurn(() => step(app, false)),
+  );
+  app.command(
+    'baton.previousChange',
+    inTurn(() => step(app, true)),
+  );
+  app.command(
+    'baton.markViewedAndNext',
+    inTurn(() => markViewedAndNext(app)),
+  );
   app.command('baton.openAllChanges', async () => {
     const run = await app.run();
     const files = filesOf(run).filter(({ decision }) => decision !== 'rejected');

@@ -3,7 +3,7 @@ import type { Version } from '../../protocol/review-files';
 
 /** The right side of a change. It follows the proposal, and saving it edits the proposal. */
 export const PROPOSED = 'baton-proposed';
-/** The right side of a conflict. Saving it resolves the conflict. */
+/** The right side of a conflict. Saving it keeps a draft, since auto-save must not resolve anything. */
 export const CONFLICT = 'baton-conflict';
 /** Read-only: the left side of a change, or one fixed version. */
 export const FIXED = 'baton-version';

@@ -5,7 +5,9 @@ import type { Run } from '../../run/api';
 import type { OpenConflict } from '../../staging/conflicts';
 import type { App } from '../app';
 
-const BATCH_MS = 30;
+const REDRAW_MS = 30;
+/** Looking for conflicts reads every proposed file from the workspace. */
+const RECHECK_MS = 500;
 const MAY_CONFLICT = new Set<RunEvent['kind']>(['merged', 'applied', 'undone']);
 const SHOWN = new Set<RunEvent['kind']>([
   ...MAY_CONFLICT,
@@ -21,6 +23,15 @@ const SHOWN = new Set<RunEvent['kind']>([
   'runPaused',
   'runResumed',
 ]);
+
+function throttled(work: () => void, ms: number): vscode.Disposable & { schedule(): void } {
+  let timer: NodeJS.Timeout | undefined;
+  function fire(): void {
+    timer = undefined;
+    work();
+  }
+  return { schedule: () => void (timer ??= setTimeout(fire, ms)), dispose: () => clearTimeout(timer) };
+}
 
 /** Tells the review's screens when a run changes in a way that they show, which streaming text does not. */
 export class ReviewWatcher {
@@ -46,12 +57,17 @@ export class ReviewWatcher {
     return this.#conflicts.get(run) ?? [];
   }
 
+  async conflict(run: Run, id: string | undefined): Promise<OpenConflict | undefined> {
+    const among = (conflicts: OpenConflict[]) => conflicts.find((conflict) => conflict.id === id);
+    return among(this.conflicts(run)) ?? among(await this.findConflicts(run));
+  }
+
   async findConflicts(run: Run): Promise<OpenConflict[]> {
     this.#watch(run);
     const found = await run.review.conflicts();
-    const hadAny = this.conflicts(run).length > 0;
+    const known = JSON.stringify(this.conflicts(run));
     this.#conflicts.set(run, found);
-    if (hadAny || found.length) this.#changed.fire(run);
+    if (JSON.stringify(found) !== known) this.#changed.fire(run);
     return found;
   }
 
@@ -62,22 +78,15 @@ export class ReviewWatcher {
   #watch(run: Run): void {
     if (this.#conflicts.has(run)) return;
     this.#conflicts.set(run, []);
-    let timer: NodeJS.Timeout | undefined;
-    let mayConflict = true;
-    const schedule = () => {
-      timer ??= setTimeout(() => {
-        timer = undefined;
-        this.#changed.fire(run);
-        if (mayConflict || this.conflicts(run).length) this.#recheck(run);
-        mayConflict = false;
-      }, BATCH_MS);
-    };
+    const redraw = throttled(() => this.#changed.fire(run), REDRAW_MS);
+    const recheck = throttled(() => this.#recheck(run), RECHECK_MS);
     const unsubscribe = run.subscribe(({ kind }) => {
-      mayConflict ||= MAY_CONFLICT.has(kind);
-      if (SHOWN.has(kind)) schedule();
+      if (SHOWN.has(kind)) redraw.schedule();
+      if (MAY_CONFLICT.has(kind) || (kind === 'reviewed' && this.conflicts(run).length)) recheck.schedule();
     });
-    this.#app.context.subscriptions.push({ dispose: unsubscribe }, { dispose: () => clearTimeout(timer) });
-    schedule();
+    this.#app.context.subscriptions.push({ dispose: unsubscribe }, redraw, recheck);
+    redraw.schedule();
+    recheck.schedule();
     if (run.state.review.writing) this.#recover(run).catch(this.#app.showError);
   }
 

@@ -5,6 +5,9 @@ import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { pendingChanges } from '../../../src/protocol/review';
+import { createReview } from '../../../src/staging/review';
+import { createStaging } from '../../../src/staging/staging';
+import { folderWorkspace } from '../../../src/staging/workspace';
 import { git, numbered, snapshot, stage } from '../../support/staging';
 
 const utf16 = (text: string) => Buffer.from(`\ufeff${text}`, 'utf16le');
@@ -168,6 +171,32 @@ describe('Apply and Undo', () => {
     await s.propose('one', { 'a.txt': 'A\n' });
     await s.review.apply();
     assert.deepEqual([s.disk('twin.txt'), statSync(join(s.root, 'a.txt')).nlink], ['A\n', 2]);
+  });
+
+  it('puts back a hard-linked file that was cut short', async () => {
+    const s = stage({ 'a.txt': 'old\n' });
+    linkSync(join(s.root, 'a.txt'), join(s.root, 'twin.txt'));
+    await s.propose('one', { 'a.txt': 'new text\n' });
+    const { base: before, head: after } = s.state.files.get('a.txt');
+    const transaction = { id: 'cut', writes: [{ path: 'a.txt', before, after }], folders: [] };
+    await s.journal.hold(() => s.journal.emit({ kind: 'writing', transaction }));
+    s.save('a.txt', 'new');
+    await s.reopen().review.recover();
+    assert.equal(s.disk('twin.txt'), 'old\n');
+  });
+
+  it('moves a file between the roots of a workspace, and back', async () => {
+    const [s, other] = [stage({ 'src/a.txt': 'a\n' }), stage()];
+    const staging = createStaging(folderWorkspace(s.root, other.root), s.journal);
+    await s.journal.hold(async () => {
+      await staging.layer({ attempt: 'one' }).move('project/src/a.txt', 'project-2/lib/a.txt');
+      await staging.merge({ attempt: 'one' }, { final: true });
+    });
+    const review = createReview(staging);
+    await review.apply();
+    assert.deepEqual([snapshot(s.root), other.disk('lib/a.txt')], [{}, 'a\n']);
+    await review.undo();
+    assert.deepEqual([s.disk('src/a.txt'), snapshot(other.root)], ['a\n', {}]);
   });
 
   it('refuses a read-only file, and a folder that has become a link', async () => {

@@ -1,0 +1,189 @@
+import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { call } from '../../src/testing/scripted-server';
+import { eventually } from '../support/editor';
+import { edit, onlyChanges, planned, rightSide, runTask } from '../support/review-editor';
+import { git, numbered } from '../support/staging';
+import { useScriptedEditor } from '../support/task-view';
+
+const text = (changes?) => numbered(24, changes);
+const MIXED = 'first\r\n\xa9 second\nthird\r\nlast';
+
+describe('reviewing changes', function () {
+  const files = {
+    'src/api.txt': text(),
+    'src/ui.txt': text(),
+    'notes.txt': text(),
+    'old.txt': 'old\n',
+    'legacy.txt': '',
+  };
+  const { editor, model } = useScriptedEditor(this, { files });
+  const row = (name: string | RegExp) => editor().treeItem('Changes', name);
+  const press = (key: string) => editor().page.keyboard.press(key);
+  const type = (keys: string) => editor().page.keyboard.type(keys);
+  const shown = (words: string | RegExp) => rightSide(editor()).locator('.view-line', { hasText: words }).first();
+  const activeTab = (name: string) => editor().page.locator('.tab.active', { hasText: name });
+  const caretOn = (line: number) =>
+    editor()
+      .statusBar(new RegExp(`Ln ${line},`))
+      .waitFor();
+  const line = (path: string, number: number, to: string) => edit(path, `line ${number}\n`, `${to}\n`);
+  const reworked: Record<string, string> = {};
+
+  it('lists files by sub-task, folds lock files and marks CI files', async () => {
+    writeFileSync(join(editor().workspace, 'legacy.txt'), MIXED, 'latin1');
+    for (const command of ['init', 'add .', 'commit -m first']) git(editor().workspace, command);
+    const again = (id: string, { lastText }, calls) => ((reworked[id] = lastText), calls);
+    model.script = planned({
+      api: {
+        files: ['src/api.txt', 'legacy.txt'],
+        reply: (request) =>
+          request.turn
+            ? again('api', request, [edit('src/api.txt', 'keep this', 'KEEP THIS')])
+            : [
+                line('src/api.txt', 3, 'keep this'),
+                line('src/api.txt', 10, 'drop this'),
+                line('src/api.txt', 18, 'and this'),
+                edit('legacy.txt', 'third', 'THIRD'),
+              ],
+      },
+      ui: {
+        files: ['src/ui.txt', 'notes.txt'],
+        dependencies: ['api'],
+        reply: (request) =>
+          request.turn
+            ? again('ui', request, [])
+            : [
+                line('src/ui.txt', 5, 'agent five'),
+                line('notes.txt', 2, 'agent note'),
+                call('Delete', { path: 'old.txt' }),
+                call('Write', { file_path: 'yarn.lock', content: 'lock\n' }),
+                call('Write', { file_path: '.github/workflows/ci.yml', content: 'on: push\n' }),
+              ],
+      },
+    });
+    await runTask(editor(), 'Improve the API');
+    await onlyChanges(editor());
+    await row(/src\/api.txt, modified, \+3 −3/).waitFor();
+    await row(/ci.yml, added, sensitive/).waitFor();
+    await row(/Lock and generated files/).waitFor();
+    assert.equal(await row(/yarn.lock/).count(), 0);
+    await editor().command('Baton: Open all changes');
+    await editor().page.locator('.multiDiffEntry', { hasText: 'THIRD' }).waitFor();
+    await editor().screenshot('review-overview');
+  });
+
+  it('accepts and rejects hunks by keyboard', async () => {
+    await row(/src\/api.txt/).click();
+    await shown('keep this').waitFor();
+    await caretOn(3);
+    await press('Alt+y');
+    await press('Alt+n');
+    await shown('line 10').waitFor();
+    await caretOn(18);
+    await row(/src\/api.txt, modified, 1 accepted · 1 rejected/).waitFor();
+    await shown('keep this').getByText('keep').hover();
+    await editor().page.locator('.monaco-hover:visible', { hasText: 'by api (coder)' }).waitFor();
+    await editor().screenshot('review-hunks');
+    await press('Alt+m');
+    await activeTab('ci.yml').waitFor();
+    await editor().view('Changes').getByText('1 of 7 files viewed').waitFor();
+    assert.equal(editor().read('src/api.txt'), text());
+  });
+
+  it('reruns only the stale sub-task, which learns what was rejected', async () => {
+    await row(/ui built on work by api/).click();
+    await eventually(() => assert.match(reworked.ui, /-line 10\n\+drop this/));
+    await row(/ui built on work by api/).waitFor({ state: 'detached' });
+    assert.equal(reworked.api, undefined);
+  });
+
+  it('sends a comment to its author, and shows what changed since', async () => {
+    await row(/src\/ui.txt/)
+      .getByRole('checkbox')
+      .click();
+    await row(/src\/api.txt/).click();
+    await shown('keep this').click();
+    await editor().command('Comments: Add Comment on Current Selection');
+    await editor().page.locator('.review-widget .comment-form .monaco-editor:visible').click();
+    await type('Shout it.');
+    await editor().page.locator('.review-widget').getByRole('button', { name: 'Add comment' }).click();
+    await editor().page.locator('.review-widget .comment-body:visible', { hasText: 'Shout it.' }).waitFor();
+    await editor().screenshot('review-comment');
+    await editor().command('Baton: Send review comments');
+    await shown(/KEEP/).waitFor();
+    assert.match(reworked.api, /src\/api.txt:3\n> keep this\nShout it./);
+    await editor().view('Changes').getByText('1 of 7 files viewed').waitFor();
+    await editor().action(row(/src\/api.txt.*changed since review/), 'Show changes since your review');
+    await activeTab('api.txt (since your review)').waitFor();
+    await eventually(async () => assert.equal(await rightSide(editor()).locator('.line-insert').count(), 1));
+  });
+
+  it('takes a hand edit without touching other bytes', async () => {
+    await row(/legacy.txt/).click();
+    await shown('first').click();
+    await press('End');
+    await type(' by hand');
+    await press('Control+s');
+    await row(/Your edits/).waitFor();
+  });
+
+  it('opens a conflict with both sides, and writes nothing', async () => {
+    writeFileSync(join(editor().workspace, 'src/ui.txt'), text({ 5: 'user five', 20: 'user twenty' }));
+    await editor().command('Baton: Apply changes');
+    await editor()
+      .dialog.getByText(/You have not viewed .github\/workflows\/ci.yml/)
+      .waitFor();
+    await editor().dialog.getByRole('button', { name: 'Apply' }).click();
+    await editor().notification('there is a conflict in src/ui.txt').waitFor();
+    await activeTab('ui.txt: yours ↔ proposal').waitFor();
+    await editor().page.locator('.monaco-diff-editor .view-line', { hasText: 'user five' }).first().waitFor();
+    await editor().screenshot('review-conflict');
+    assert.equal(editor().read('src/api.txt'), text());
+    await shown('agent five').click();
+    await press('End');
+    await type(' and user');
+    await press('Control+s');
+    await editor().page.locator('.tab.active.dirty').waitFor({ state: 'detached' });
+    await editor().page.getByRole('button', { name: 'Keep right' }).click();
+    await row(/change the same place/).waitFor({ state: 'detached' });
+    await activeTab('(conflict)').waitFor({ state: 'detached' });
+  });
+
+  it('keeps unsaved typing at Apply', async () => {
+    await editor().openFile('notes.txt');
+    await editor().page.locator('.view-line', { hasText: 'line 12' }).click();
+    await press('End');
+    await type(' typed');
+    await editor().command('Baton: Apply changes');
+    await editor().dialog.getByRole('button', { name: 'Apply' }).click();
+    await editor().notification('notes.txt had unsaved changes').waitFor();
+    assert.equal(editor().read('notes.txt'), text());
+    await editor().command('File: Save');
+    await eventually(() => assert.equal(editor().read('notes.txt'), text({ 2: 'agent note', 12: 'line 12 typed' })));
+    assert.equal(editor().read('src/api.txt'), text({ 3: 'KEEP THIS', 18: 'and this' }));
+    assert.equal(editor().read('src/ui.txt'), text({ 5: 'agent five and user', 20: 'user twenty' }));
+    assert.equal(
+      readFileSync(join(editor().workspace, 'legacy.txt'), 'latin1'),
+      'first by hand\r\n\xa9 second\nTHIRD\r\nlast',
+    );
+  });
+
+  it("prepares a commit of Baton's changes alone", async () => {
+    await editor().command('Baton: Prepare commit');
+    await editor().page.locator('.scm-editor', { hasText: 'Improve the API' }).waitFor();
+    assert.equal(git(editor().workspace, 'show :notes.txt'), text({ 2: 'agent note' }));
+  });
+
+  it('undoes after a reload, and keeps later edits', async () => {
+    await editor().reload();
+    await editor().showSideBar();
+    await editor().action(row(/Applied 7 files/), 'Undo apply');
+    await editor().notification('Took back the changes to 7 files').waitFor();
+    assert.equal(editor().read('notes.txt'), text({ 12: 'line 12 typed' }));
+    assert.equal(editor().read('src/ui.txt'), text({ 5: 'user five', 20: 'user twenty' }));
+    assert.equal(editor().read('old.txt'), 'old\n');
+    await row(/src\/api.txt, modified/).waitFor();
+  });
+});
