@@ -4,6 +4,8 @@ import type { Route, RouteCase } from '../../src/protocol/plan';
 import { activityOf, hasEnded, latestAttempt } from '../../src/protocol/select';
 import type { RunState, SubTask } from '../../src/protocol/state';
 
+const MARKDOWN_MARKS = /^#+ |`|\*\*(\w[^*]*)\*\*/g;
+
 export const leadName = (run: RunState): string =>
   [...run.attempts.values()].findLast(({ role }) => role === 'lead')?.agent ?? run.settings.agent ?? 'coordinator';
 
@@ -15,8 +17,12 @@ export function groupProgress(items: SubTask[]): string {
 }
 
 /** What it is doing or, once it has ended well, what it reported. */
-export const activityLine = (run: RunState, subTask: SubTask, index: Map<string, SubTask[]>): string =>
-  headline((hasEnded(subTask) && !subTask.cause && subTask.report?.summary) || activityOf(run, subTask, index), 160);
+export function activityLine(run: RunState, subTask: SubTask, index: Map<string, SubTask[]>): string {
+  const summary = hasEnded(subTask) && !subTask.cause && subTask.report?.summary;
+  return summary
+    ? headline(summary, 160).replace(MARKDOWN_MARKS, '$1')
+    : headline(activityOf(run, subTask, index), 160);
+}
 
 /** Why its report needs a second look. */
 export function concernsOf(run: RunState, subTask: SubTask): string[] {

@@ -6,7 +6,7 @@ import { needsUser, plannedSubTasks } from '../../src/protocol/select';
 import type { RunState } from '../../src/protocol/state';
 import { Badge, Button, IconButton } from '../shared/controls';
 import { Elapsed, Spend, StatusIcon, statusLabel } from '../shared/status';
-import { act } from './host';
+import { act, request, useSubmit } from './host';
 
 export function Header({ run }: { run: RunState }) {
   const { status, settings } = run;
@@ -23,15 +23,7 @@ export function Header({ run }: { run: RunState }) {
         {settings.demo && <Badge title="The replies come from a script, not a model.">Scripted demo</Badge>}
         <span className="grow" />
         {planned && <IconButton icon="save" label="Save plan" onClick={() => act('savePlan')} />}
-        {status === 'running' && (
-          <Button
-            icon="debug-pause"
-            title="Let requests in flight finish, and start no more"
-            onClick={() => act('pause')}
-          >
-            Pause
-          </Button>
-        )}
+        {status === 'running' && <PauseButton />}
         {status === 'paused' && (
           <Button kind="primary" icon="debug-continue" onClick={() => act('resume')}>
             Resume
@@ -53,6 +45,21 @@ export function Header({ run }: { run: RunState }) {
         {status !== 'paused' && <Elapsed from={run.resumedAt} to={status === 'running' ? undefined : endedAt} />}
       </div>
     </header>
+  );
+}
+
+/** A pause takes as long as the requests in flight. */
+function PauseButton() {
+  const { busy, submit } = useSubmit();
+  return (
+    <Button
+      icon="debug-pause"
+      title="Let requests in flight finish, and start no more"
+      disabled={busy}
+      onClick={() => submit(() => request({ type: 'act', action: 'pause' }))}
+    >
+      {busy ? 'Pausing…' : 'Pause'}
+    </Button>
   );
 }
 

@@ -84,11 +84,25 @@ interface Block {
   needs: string[];
 }
 
+function createGrid() {
+  /** For each column, which rows are taken. */
+  const taken: boolean[][] = [];
+  return {
+    /** Takes the first free place in the node's columns, from row `least` on, and returns its row. */
+    claim({ column, columns, rows }: GraphNode, least: number): number {
+      const spanned = Array.from({ length: columns }, (_, offset) => (taken[column + offset] ??= []));
+      let row = least;
+      for (let next = row; next < row + rows; next++) if (spanned.some((cells) => cells[next])) row = next + 1;
+      for (const cells of spanned) for (let next = row; next < row + rows; next++) cells[next] = true;
+      return row;
+    },
+  };
+}
+
 function place(blocks: Block[], outermost: boolean): Layout {
   const named = new Map(blocks.flatMap((block) => block.names.map((name) => [name, block] as const)));
   const layout: Layout = { nodes: [], edges: [], columns: 0, rows: 0 };
-  /** The first free row of each column. */
-  const free: number[] = [];
+  const grid = createGrid();
   const visited = new Set<Block>();
 
   function visit(block: Block): void {
@@ -102,10 +116,9 @@ function place(blocks: Block[], outermost: boolean): Layout {
     // A dependency that is yet to stream in will need a column.
     const least = outermost && needs.length ? 1 : 0;
     node.column = Math.max(least, ...sources.map((source) => source.node.column + source.node.columns));
-    const spanned = Array.from({ length: node.columns }, (_, offset) => node.column + offset);
+
     const beside = sources.length ? Math.min(...sources.map((source) => source.node.row)) : 0;
-    node.row = Math.max(beside, ...spanned.map((column) => free[column] ?? 0));
-    for (const column of spanned) free[column] = node.row + node.rows;
+    node.row = grid.claim(node, beside);
 
     layout.columns = Math.max(layout.columns, node.column + node.columns);
     layout.rows = Math.max(layout.rows, node.row + node.rows);
