@@ -107,7 +107,7 @@ async function takeTurn(loop: Loop, previous: ReplyEntry | undefined): Promise<v
       history = historyOf(state, attempt);
     }
     try {
-      const prompt = { ...promptOf(loop), messages: history.messages, eagerTools: loop.eagerTools };
+      const prompt = { ...promptOf(loop), messages: history.messages };
       const reply = await request(loop, prompt, { inputTokens: history.tokens, ...output }, record);
       if (reply.stop === 'refusal')
         throw new ModelError(
@@ -134,8 +134,8 @@ function outputRange({ model }: Loop, raised = 0): { least: number; most: number
   return { least: fit(OUTPUT_TOKENS.least), most: fit(OUTPUT_TOKENS.most) };
 }
 
-function promptOf({ state, attempt }: Loop) {
-  return state.prompts.get(state.attempts.get(attempt)?.prompt ?? '') ?? { system: '', tools: [] };
+function promptOf({ state, attempt, eagerTools }: Loop) {
+  return { system: '', tools: [], ...state.prompts.get(state.attempts.get(attempt)?.prompt ?? ''), eagerTools };
 }
 
 /** A history that still fits is summarised as it stands, which the cache makes cheap. */

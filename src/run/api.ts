@@ -9,7 +9,7 @@ import type { SignInHost } from '../remote/mcp/sign-in';
 import type { Review } from '../staging/review';
 import type { Workspace } from '../staging/workspace';
 import type { Tool } from '../tools/tool';
-import type { MemoryStore } from './memory-store';
+import type { AddedEvaluator } from './additions';
 
 export interface Host {
   workspace: Workspace;
@@ -22,8 +22,6 @@ export interface Host {
   interactive: boolean;
   /** In an untrusted workspace nothing executes. */
   trusted(): boolean;
-  /** Keeps agents' user and local memory, in place of the files in `home`. */
-  memory?: MemoryStore;
   /** How the user signs in to an MCP server that uses OAuth. */
   signIn?: SignInHost;
   /** Tools that only this host has, such as the editor's `Code`. */
@@ -91,5 +89,5 @@ export interface Run {
   /** Runs the checks on the whole proposal, or on exactly what the user accepted. */
   check(on: 'proposal' | 'accepted', options?: { fresh?: boolean }): Promise<void>;
   /** Runs one evaluator, or all that apply, on a sub-task that has ended. */
-  evaluate(subTask: string, evaluator?: string): Promise<void>;
+  evaluate(subTask: string, evaluator?: string | AddedEvaluator): Promise<void>;
 }

@@ -1,6 +1,6 @@
 /** Starts, lists and opens the runs of one workspace. */
 import { randomUUID } from 'node:crypto';
-import { JOURNAL_FORMAT } from '../protocol/events';
+import { JOURNAL_FORMAT, type RunEvent } from '../protocol/events';
 import { messageOf } from '../protocol/format';
 import type { UserInput } from '../protocol/input';
 import type { RunSummary } from '../protocol/state';
@@ -9,6 +9,7 @@ import type { Fleet } from '../roster/fleet';
 import { loadRoster, type Roster } from '../roster/load';
 import { removeTree } from '../shell/files';
 import { builtInTools } from '../tools/index';
+import type { Additions } from './additions';
 import type { Host, Run, RunOptions } from './api';
 import { batonHome } from './home';
 import { openJournal } from './journal';
@@ -23,6 +24,9 @@ import { fleetOf, type Plant } from './workshop';
 const DAY_MS = 86_400_000;
 
 export interface Engine {
+  readonly additions: Additions;
+  /** Hears the events of every run that this engine has open. */
+  subscribe(listener: (event: RunEvent, run: Run) => void): () => void;
   /** It rejects, before any request, if the task, the definitions or the lead's model cannot be used. */
   start(input: UserInput, options?: RunOptions): Promise<Run>;
   /** Takes an id or a unique part of one. Without one, it opens the latest run. */
@@ -51,7 +55,9 @@ async function usage<T>(work: () => T | Promise<T>): Promise<T> {
 
 export function createEngine(host: Host): Engine {
   const home = host.home ?? batonHome();
-  const plant: Plant = { host, home, tools: [...builtInTools(host), ...(host.tools ?? [])] };
+  const additions: Additions = { tools: [...(host.tools ?? [])], offers: new Map(), evaluators: [] };
+  const listeners = new Set<(event: RunEvent, run: Run) => void>();
+  const plant: Plant = { host, home, builtInTools: builtInTools(host), additions };
   const store = openStore(home, host.workspace);
   const roots = host.workspace.roots.map(({ path }) => path);
   /** Weak, so that a run which nobody holds gives its memory back. A live one is held by its driver. */
@@ -65,7 +71,9 @@ export function createEngine(host: Host): Engine {
     });
     const run = openRun(plant, journal, options);
     runs.set(id, new WeakRef(run));
-    journal.subscribe(({ kind }) => {
+    journal.subscribe((event) => {
+      const { kind } = event;
+      for (const listener of listeners) listener(event, run);
       if (kind === 'runStarted' || kind === 'runResumed') live.add(run);
       if (kind === 'runEnded' || kind === 'runPaused') live.delete(run);
     });
@@ -76,8 +84,14 @@ export function createEngine(host: Host): Engine {
     const { definitions, problems } = await loadRoster({
       roots,
       home,
-      extraTools: host.tools?.map(({ name }) => name),
+      extraTools: additions.tools.map(({ name }) => name),
     });
+    const offered = (agent: string) =>
+      [...additions.offers].flatMap(([tool, agents]) => (agents.includes(agent) ? [tool] : []));
+    definitions.agents = definitions.agents.map((agent) => ({
+      ...agent,
+      tools: [...agent.tools, ...offered(agent.name)],
+    }));
     return { definitions, problems, fleet: await fleetOf(definitions, models) };
   }
 
@@ -135,6 +149,11 @@ export function createEngine(host: Host): Engine {
   const list = async () => store.ids().map((id) => store.summary(id));
 
   return {
+    additions,
+    subscribe(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
     start,
     list,
     roster: () => roster(),

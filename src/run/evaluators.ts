@@ -1,13 +1,14 @@
-import { Interruption } from '../agent/interruption';
+import { Interruption, unlessAborted } from '../agent/interruption';
 import { hasSucceeded } from '../plan/policy';
 import type { Verdict } from '../protocol/evidence';
 import { clip, messageOf } from '../protocol/format';
 import { latestAttempt } from '../protocol/select';
 import type { SubTask } from '../protocol/state';
-import type { Evaluator } from '../roster/definitions';
+import type { Evaluator as DefinedEvaluator } from '../roster/definitions';
+import type { AddedEvaluator, Judgement } from './additions';
 import { countRefusals, originOf } from './attempt';
 import { startChore } from './chores';
-import { judge, type Case, type Judgement } from './judge';
+import { judge, type Case } from './judge';
 import type { Session } from './session';
 import { runWorkspaceCommand } from './workspace-command';
 
@@ -15,16 +16,26 @@ const COMMAND_TIMEOUT_MS = 600_000;
 const SENT_BACK = 'Your work was sent back.';
 const SEND_BACKS = 2;
 
-export function evaluatorsOf({ definitions }: Session, agent: string): Evaluator[] {
-  if (!definitions.evaluators.length) return [];
+type Evaluator = DefinedEvaluator | AddedEvaluator;
+
+function evaluatorsOf({ definitions, addedEvaluators }: Session, agent: string): Evaluator[] {
   const own = definitions.agents.find(({ name }) => name === agent)?.evaluators ?? [];
-  return definitions.evaluators.filter(({ name, allAgents }) => allAgents || own.includes(name));
+  return [
+    ...definitions.evaluators.filter(({ name, allAgents }) => allAgents || own.includes(name)),
+    ...addedEvaluators.filter(({ agents }) => agents?.includes(agent) ?? true),
+  ];
 }
 
 /** Journals a verdict, and says whether it is a real one: an evaluator that cannot run has not passed. */
 async function evaluate(session: Session, evaluator: Evaluator, work: Case, signal: AbortSignal): Promise<boolean> {
   const origin = originOf(work.attempt);
   const view = session.staging.layer(origin);
+  const facts = {
+    agent: work.attempt.agent,
+    description: work.subTask.description,
+    report: work.report,
+    files: view.changes(),
+  };
   const record = (judgement: Judgement) =>
     session.journal.emit({
       kind: 'evaluated',
@@ -32,21 +43,14 @@ async function evaluate(session: Session, evaluator: Evaluator, work: Case, sign
       ...origin,
     });
 
-  async function runCommand(command: string): Promise<void> {
-    const entry = { name: `the evaluator "${evaluator.name}"`, command, source: evaluator.source };
-    const facts = {
-      run: session.state.id,
-      ...origin,
-      description: work.subTask.description,
-      report: work.report,
-      files: view.changes(),
-    };
+  async function runCommand({ command, source }: Extract<Evaluator, { command: string }>): Promise<void> {
+    const entry = { name: `the evaluator "${evaluator.name}"`, command, source };
     const on = {
       view,
       inherit: { attempt: origin.attempt },
       timeoutMs: COMMAND_TIMEOUT_MS,
       signal,
-      input: `${JSON.stringify(facts)}\n`,
+      input: `${JSON.stringify({ run: session.state.id, ...origin, ...facts })}\n`,
     };
     const { exitCode, output, stopped } = await runWorkspaceCommand(session.commands, entry, on);
     record({
@@ -56,7 +60,12 @@ async function evaluate(session: Session, evaluator: Evaluator, work: Case, sign
   }
 
   try {
-    await ('command' in evaluator ? runCommand(evaluator.command) : judge(session, evaluator, work, signal, record));
+    if ('command' in evaluator) await runCommand(evaluator);
+    else if ('rubric' in evaluator) await judge(session, evaluator, work, signal, record);
+    else {
+      const patch = await session.staging.patchOf(origin.attempt);
+      record(await unlessAborted(Promise.resolve(evaluator.evaluate({ ...facts, patch, signal })), signal));
+    }
     return true;
   } catch (error) {
     signal.throwIfAborted();
@@ -105,7 +114,10 @@ export function evaluateAfterwards(session: Session, subTask: SubTask): void {
   const work = hasSucceeded(subTask) ? caseOf(session, subTask) : undefined;
   if (!work) return;
   for (const evaluator of evaluatorsOf(session, work.attempt.agent)) {
-    if (evaluator.when === 'after' && !subTask.verdicts.some((verdict) => verdict.evaluator === evaluator.name))
+    if (
+      (evaluator.when ?? 'after') === 'after' &&
+      !subTask.verdicts.some((verdict) => verdict.evaluator === evaluator.name)
+    )
       startChore(
         session,
         `The evaluator ${evaluator.name}`,
@@ -114,17 +126,20 @@ export function evaluateAfterwards(session: Session, subTask: SubTask): void {
   }
 }
 
-export async function evaluateOnRequest(session: Session, subTask: SubTask, name?: string): Promise<void> {
+export async function evaluateOnRequest(
+  session: Session,
+  subTask: SubTask,
+  wanted?: string | AddedEvaluator,
+): Promise<void> {
   const work = caseOf(session, subTask);
   if (!work) throw new Error(`${subTask.id} has no report to evaluate yet.`);
-  const { evaluators } = session.definitions;
-  const chosen =
-    name === undefined
-      ? evaluatorsOf(session, work.attempt.agent)
-      : evaluators.filter((evaluator) => evaluator.name === name);
+  const { agent } = work.attempt;
+  const named = [...session.definitions.evaluators, ...session.addedEvaluators].filter(({ name }) => name === wanted);
+  const chosen = wanted === undefined ? evaluatorsOf(session, agent) : typeof wanted === 'string' ? named : [wanted];
+  const missing = typeof wanted === 'string' ? `"${wanted}"` : `for ${agent}`;
   if (!chosen.length)
     throw new Error(
-      `This run has no evaluator ${name === undefined ? `for ${work.attempt.agent}` : `"${name}"`}. Declare one under evaluators in .baton/agents.yaml, and start a new run.`,
+      `This run has no evaluator ${missing}. Declare one under evaluators in .baton/agents.yaml, and start a new run.`,
     );
   await Promise.all(chosen.map((evaluator) => evaluate(session, evaluator, work, session.control.stopped)));
 }

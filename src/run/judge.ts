@@ -2,18 +2,15 @@
 import * as z from 'zod';
 import { callsIn, chainOf, transcriptOf } from '../agent/history';
 import { textOf } from '../protocol/conversation';
-import type { Verdict } from '../protocol/evidence';
 import { clip } from '../protocol/format';
 import type { Report } from '../protocol/plan';
 import type { Attempt, RunState, SubTask } from '../protocol/state';
-import type { Evaluator } from '../roster/definitions';
+import type { AddedEvaluator, Judgement } from './additions';
 import { contextOf, diffOf } from './briefing';
 import { consult, tagged } from './consult';
 import { modelFor } from './planning';
 import { JUDGE } from './prompts';
 import type { Session } from './session';
-
-export type Judgement = Omit<Verdict, 'evaluator' | 'view'>;
 
 export interface Case {
   subTask: SubTask;
@@ -63,7 +60,7 @@ function toolLog(state: RunState, attempt: string): string {
 
 export function judge(
   session: Session,
-  { name, rubric, thresholds, model }: Extract<Evaluator, { rubric: string }>,
+  { name, rubric, thresholds = {}, model }: Extract<AddedEvaluator, { rubric: string }>,
   { subTask, attempt, report }: Case,
   signal: AbortSignal,
   record: (judgement: Judgement) => void,

@@ -7,6 +7,7 @@ import type { Fleet } from '../roster/fleet';
 import type { Shell } from '../shell/shell';
 import type { Staging } from '../staging/staging';
 import type { Tool } from '../tools/tool';
+import type { AddedEvaluator } from './additions';
 import type { Host } from './api';
 import type { Approvals } from './approvals';
 import type { Budget } from './budget';
@@ -43,6 +44,7 @@ export interface Session {
   hooks: Hooks;
   crew: Crew;
   memory: MemoryStore;
+  addedEvaluators: AddedEvaluator[];
   mcp: McpPool;
   /** The tools that a roster can name. Those of MCP servers are added for the agents that use them. */
   tools: Tool[];

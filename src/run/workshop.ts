@@ -13,6 +13,7 @@ import { bashTool } from '../tools/bash';
 import { isSecret } from '../tools/secrets';
 import type { Tool } from '../tools/tool';
 import { webSearchTool } from '../tools/web-search';
+import type { Additions } from './additions';
 import type { Host, RunOptions } from './api';
 import { createApprovals } from './approvals';
 import { createBudget } from './budget';
@@ -29,7 +30,8 @@ import type { CommandHost } from './workspace-command';
 export interface Plant {
   host: Host;
   home: string;
-  tools: Tool[];
+  builtInTools: Tool[];
+  additions: Additions;
 }
 
 /** An agent with no model of its own is as available as the lead, whose model is checked before a run. */
@@ -50,7 +52,11 @@ const NO_MODELS: ModelCatalog = {
     ),
 };
 
-export function openWorkshop({ host, home, tools }: Plant, journal: Journal, options: () => RunOptions) {
+export function openWorkshop(
+  { host, home, builtInTools, additions }: Plant,
+  journal: Journal,
+  options: () => RunOptions,
+) {
   const { workspace } = host;
   const staging = createStaging(workspace, journal);
   const shell = createShell({ workspace, folder: journal.folder, home, isSecret });
@@ -89,6 +95,7 @@ export function openWorkshop({ host, home, tools }: Plant, journal: Journal, opt
       checks,
       hooks: createHooks({ ...commands, journal, hooks: definitions.hooks }),
       crew: dispatcher,
+      addedEvaluators: additions.evaluators,
       mcp: createMcpPool({
         servers: definitions.mcpServers,
         cwd: workspace.roots[0]?.path ?? home,
@@ -96,8 +103,8 @@ export function openWorkshop({ host, home, tools }: Plant, journal: Journal, opt
         consent: ({ source }, ask, signal) =>
           approvals.consent({ ...ask, source }, { origin: {}, wait: (work) => control.wait(work, signal) }),
       }),
-      memory: host.memory ?? fileMemory(home, workspace),
-      tools: [...tools, bashTool(shell), webSearchTool(models)],
+      memory: additions.memory ?? fileMemory(home, workspace),
+      tools: [...builtInTools, bashTool(shell), webSearchTool(models), ...additions.tools],
       chores: new Set(),
     };
     return { session, dispatcher };

@@ -9,9 +9,9 @@ import { createEngine } from '../../src/run/engine';
 import { resultOf } from '../../src/run/result';
 import { removeTree } from '../../src/shell/files';
 import { folderWorkspace } from '../../src/staging/workspace';
-import { call, say, startScriptedServer } from '../../src/testing/scripted-server';
+import { call, say, startScriptedServer } from '../../src/testing';
 
-export * from '../../src/testing/scripted-server';
+export * from '../../src/testing';
 
 /** A sub-task whose brief names it, so that the script can tell who is asking. */
 export const task = (id: string, more: object = {}) => ({ id, specialist: 'coder', description: `job:${id}`, ...more });

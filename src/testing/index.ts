@@ -1,0 +1,4 @@
+export * from './agents';
+export * from './assertions';
+export * from './scripted-server';
+export * from './test-baton';
