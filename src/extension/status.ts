@@ -12,15 +12,15 @@ export interface Status {
 
 /** What the status bar says: all live runs together or, with none, what the current run still wants. */
 export function statusOf(runs: RunState[], current: RunState | undefined): Status | undefined {
-  const live = runs.filter(({ status }) => status === 'running');
+  const live = runs.filter((state) => state.status === 'running' || needsUser(state));
   if (live.length) {
     const sum = (count: (state: RunState) => number) => live.reduce((total, state) => total + count(state), 0);
     // With no specialist at work, the lead is.
-    const running = sum((state) => teamCounts(state).active || 1);
+    const running = sum((state) => (state.status === 'running' ? teamCounts(state).active || 1 : 0));
     const waiting = sum(needsUser);
     const spend = formatSpend(live.map(({ usage }) => usage).reduce(addUsage, noUsage()));
     const needs = waiting ? [`${waiting} ${waiting === 1 ? 'needs' : 'need'} you`] : [];
-    const text = [`${running} running`, ...needs, spend].join(' · ');
+    const text = [...(running ? [`${running} running`] : []), ...needs, spend].join(' · ');
     return { icon: waiting ? 'bell-dot' : 'loading~spin', text, urgent: waiting > 0 };
   }
   if (!current) return undefined;

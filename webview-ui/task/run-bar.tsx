@@ -8,7 +8,7 @@ import { runCommand } from './channel';
 
 export function RunBar({ run }: { run: RunState }) {
   const running = run.status === 'running';
-  const status = running && needsUser(run) ? 'needsYou' : run.status;
+  const status = needsUser(run) ? 'needsYou' : run.status;
   return (
     <div className="run-bar row wrap small">
       <span className="row" aria-hidden>

@@ -5,8 +5,7 @@ import type { Run } from '../../run/api';
 /** The approvals, consents, questions and held plans of all runs, with the oldest request first. */
 export function queueOf(runs: Iterable<Pick<Run, 'state' | 'overlaps'>>): QueueItem[] {
   const items = [...runs].flatMap((run): QueueItem[] => {
-    const { id, task, status, requests, plans, subTasks } = run.state;
-    if (status !== 'running') return [];
+    const { id, task, requests, plans, subTasks } = run.state;
     const origin = { run: id, task: headline(task) };
     const held = [...plans.values()].filter(({ state }) => state === 'held');
     return [

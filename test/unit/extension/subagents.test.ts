@@ -85,6 +85,14 @@ describe('the Subagents tree', () => {
 });
 
 describe('several live runs', () => {
+  it('include one that has ended, while a check or evaluator of it asks', () => {
+    const run = runWith('r', { id: 'a' });
+    run.emit({ kind: 'runEnded', status: 'complete', answer: '', gaps: [] });
+    run.ask('a');
+    assert.equal(queueOf([run]).length, 1);
+    assert.equal(statusOf([run.state], undefined)?.text, '1 needs you · $0.00');
+  });
+
   it('add up in the status bar, and share one queue in the order of asking', () => {
     const first = runWith('r1', { id: 'a' }, { id: 'b' });
     const second = runWith('r2', { id: 'c' });
