@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { addChecks, suggestChecks } from '../../run/checks-suggest';
+import { addChecks } from '../../run/checks-add';
+import { suggestChecks } from '../../run/checks-suggest';
 import { agentsFileIn } from '../../roster/discover';
 import type { App } from '../app';
 import { editorWorkspace } from '../review/workspace';
@@ -31,7 +32,7 @@ export async function offerChecks(app: App): Promise<boolean> {
   const uri = vscode.Uri.file([usual, usual.replace(/yaml$/, 'yml')].find(existsSync) ?? usual);
   if (!existsSync(uri.fsPath)) await vscode.workspace.fs.writeFile(uri, new Uint8Array());
   const document = await vscode.workspace.openTextDocument(uri);
-  const { offset, length, text } = await addChecks(
+  const { offset, length, text } = addChecks(
     document.getText(),
     chosen.map(({ check }) => check),
   );

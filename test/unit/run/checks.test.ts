@@ -5,7 +5,8 @@ import { parse } from 'yaml';
 import { createReview } from '../../../src/staging/review';
 import { createChecks } from '../../../src/run/checks';
 import { newFailures } from '../../../src/run/checks-compare';
-import { addChecks, installsFor, suggestChecks } from '../../../src/run/checks-suggest';
+import { addChecks } from '../../../src/run/checks-add';
+import { installsFor, suggestChecks } from '../../../src/run/checks-suggest';
 import { disposeShells, shellOn, snapshot } from '../../support/shell';
 import { numbered, stage } from '../../support/staging';
 
@@ -180,7 +181,7 @@ describe("suggestions from a project's files", () => {
       '{ checks: { lint: x } }',
     ];
     for (const before of sources) {
-      const { offset, length, text } = await addChecks(before, [{ name: 'test', command: 'echo a: b' }]);
+      const { offset, length, text } = addChecks(before, [{ name: 'test', command: 'echo a: b' }]);
       const after = before.slice(0, offset) + text + before.slice(offset + length);
       assert.deepEqual(parse(after), { ...parse(before), checks: { ...parse(before)?.checks, test: 'echo a: b' } });
       assert.equal(after.includes('# mine'), before.includes('# mine'), after);
