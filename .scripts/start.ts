@@ -25,10 +25,11 @@ const SETTINGS = {
   'remote.autoForwardPorts': false,
 };
 
+const CLI = join(checkout, 'dist/cli.js');
 const { env } = process;
 
 function baton(args: string[], cwd?: string): number {
-  return spawnSync(process.execPath, [join(checkout, 'dist/cli.js'), ...args], { cwd, stdio: 'inherit' }).status ?? 1;
+  return spawnSync(process.execPath, [CLI, ...args], { cwd, stdio: 'inherit' }).status ?? 1;
 }
 
 async function runInTerminal(): Promise<number> {
@@ -70,8 +71,12 @@ async function openEditor(): Promise<void> {
 }
 
 try {
-  if (hasDisplay() || env['BATON_EDITOR']) await openEditor();
-  else process.exitCode = await runInTerminal();
+  if (hasDisplay() || env['BATON_EDITOR']) {
+    await openEditor();
+  } else {
+    process.exitCode = await runInTerminal();
+    console.error(`From this checkout, "baton" is: node ${CLI}`);
+  }
 } catch (error) {
   console.error(messageOf(error));
   process.exitCode = 1;
