@@ -1,6 +1,5 @@
 // Builds dist/. `--debug` leaves the code unminified, with source maps. `--watch` does that on every change.
 import * as esbuild from 'esbuild';
-import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { thirdPartyNotices } from './.scripts/notices.mjs';
@@ -9,9 +8,6 @@ const root = import.meta.dirname;
 const dist = join(root, 'dist');
 const watch = process.argv.includes('--watch');
 const debug = watch || process.argv.includes('--debug');
-
-const present = (entries) =>
-  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(join(root, path))));
 
 const common = {
   absWorkingDir: root,
@@ -25,13 +21,13 @@ const common = {
 
 const node = {
   ...common,
-  entryPoints: present({
+  entryPoints: {
     extension: 'src/extension/main.ts',
     cli: 'src/cli/main.ts',
     'language-server': 'src/language-server/main.ts',
     index: 'src/index.ts',
     testing: 'src/testing/index.ts',
-  }),
+  },
   // Chunks stand beside the entries, so that `import.meta.url` names the same folder in all of them.
   outdir: dist,
   splitting: true,
@@ -46,7 +42,7 @@ const node = {
 
 const webviews = {
   ...common,
-  entryPoints: present({ task: 'webview-ui/task/main.tsx', panel: 'webview-ui/panel/main.tsx' }),
+  entryPoints: { task: 'webview-ui/task/main.tsx', panel: 'webview-ui/panel/main.tsx' },
   outdir: join(dist, 'webview'),
   target: 'es2023',
   jsx: 'automatic',
