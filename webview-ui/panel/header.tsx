@@ -12,7 +12,7 @@ export function Header({ run }: { run: RunState }) {
   const { status, settings } = run;
   const progress = status === 'running' && needsUser(run) ? 'needsYou' : status;
   const planned = plannedSubTasks(run).length > 0;
-  const endedAt = status === 'paused' ? undefined : run.endings.at(-1)?.at;
+
   return (
     <header className="run-header">
       <div className="row">
@@ -42,10 +42,23 @@ export function Header({ run }: { run: RunState }) {
           <Spend usage={run.usage} />
           {!run.usage.unpriced && ` of ${formatDollars(settings.budget)}`}
         </span>
-        {status !== 'paused' && <Elapsed from={run.resumedAt} to={status === 'running' ? undefined : endedAt} />}
+        {status !== 'paused' && <Elapsed {...latestTurn(run)} />}
       </div>
     </header>
   );
+}
+
+/** From the user's latest message to its answer. A pause on the way does not set the clock back. */
+function latestTurn(run: RunState): { from: number; to?: number } {
+  const running = run.status === 'running';
+  const previous = run.endings.at(running ? -1 : -2)?.at ?? 0;
+  const first = [...run.attempts.values()].find(
+    ({ role, startedAt }) => startedAt > previous && (role === 'lead' || role === 'worker'),
+  );
+  return {
+    from: Math.min(run.resumedAt, first?.startedAt ?? Infinity),
+    to: running ? undefined : run.endings.at(-1)?.at,
+  };
 }
 
 /** A pause takes as long as the requests in flight. */

@@ -29,11 +29,13 @@ interface Props {
   after?(attempt: Attempt): ReactNode;
   /** Draws a call in place of its card, unless it returns undefined. */
   renderCall?(block: ToolUseBlock, attempt: string): ReactNode;
+  /** Leaves rows out. */
+  omit?(row: Row): boolean;
   /** Each new object scrolls once. */
   reveal?: Moment;
 }
 
-function allRows({ run, attempts, header, footer, before, after }: Props): Row[] {
+function allRows({ run, attempts, header, footer, before, after, omit }: Props): Row[] {
   const custom = (key: string, node: ReactNode, attempt = '', at = 0): Row[] =>
     node ? [{ kind: 'custom', key, attempt, at, node }] : [];
   const body = attempts.flatMap((id) => {
@@ -41,7 +43,7 @@ function allRows({ run, attempts, header, footer, before, after }: Props): Row[]
     const transcript = run.transcripts.get(id);
     if (!attempt || !transcript) return [];
     return custom(`${id}:before`, before?.(attempt), id, attempt.startedAt).concat(
-      rowsOf(id, transcript),
+      rowsOf(id, transcript).filter((row) => !omit?.(row)),
       custom(`${id}:after`, after?.(attempt), id, Infinity),
     );
   });
