@@ -3,6 +3,10 @@ import type { Effort } from '../protocol/conversation';
 import type { EventBody } from '../protocol/events';
 import type { Model, ModelRequest, Reply, StreamEvent } from './model';
 
+/** The estimate for a request in flight runs ahead of its stream by up to this many output tokens. */
+const ESTIMATE_STEP = 2000;
+const CHARS_PER_TOKEN = 3;
+
 export interface Demand {
   model: Model;
   inputTokens: number;
@@ -37,6 +41,18 @@ export async function request(
   let reservation = await requester.reserve({ model, ...demand });
   const { maxTokens } = reservation;
 
+  let [streamed, estimated] = [0, 0];
+
+  function estimate(output: number): void {
+    estimated = output;
+    const tokens = { input: demand.inputTokens, output: Math.min(output, maxTokens), cacheRead: 0, cacheWrite: 0 };
+    const cost = model.price(tokens);
+    emit({
+      kind: 'requested',
+      estimate: { ...tokens, cost: cost ?? 0, unpriced: cost === undefined ? tokens.input + tokens.output : 0 },
+    });
+  }
+
   function onEvent(event: StreamEvent): void {
     if (event.kind === 'lost')
       emit({ kind: 'requestLost', cause: event.cause, usage: event.usage, retried: event.retried });
@@ -45,6 +61,8 @@ export async function request(
       emit({ kind: 'streamed', part: event.kind, text: event.text });
     if (event.kind === 'toolStart') emit({ kind: 'streamed', part: 'tool', text: event.name });
     if (event.kind === 'waiting') emit({ kind: 'acting', action: event.cause });
+    streamed += ('json' in event ? event.json.length : 'text' in event ? event.text.length : 0) / CHARS_PER_TOKEN;
+    if (streamed > estimated) estimate(Math.ceil(streamed) + ESTIMATE_STEP);
     requester.onStream?.(event);
   }
 
@@ -56,10 +74,13 @@ export async function request(
       least: maxTokens,
       most: maxTokens,
     });
+    streamed = 0;
+    estimate(ESTIMATE_STEP);
   }
 
   try {
     signal.throwIfAborted();
+    estimate(ESTIMATE_STEP);
     const reply = await model.reply({ ...prompt, maxTokens, effort }, { signal, onEvent, beforeRetry });
     record(reply);
     return reply;

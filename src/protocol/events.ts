@@ -106,6 +106,8 @@ type AttemptEvent =
       staged?: LayerDelta;
     }
   | { kind: 'replied'; blocks: ReplyBlock[]; stop: StopReason; usage: Usage; malformed?: Record<string, string> }
+  /** A request is in flight. `estimate` is what it counts for if a crash hides its end. */
+  | { kind: 'requested'; estimate: Usage }
   /** A request that was billed or refused, and left nothing in the history. */
   | { kind: 'requestLost'; cause: string; usage: Usage; retried: boolean }
   /** From here on, the history starts with `blocks`. */

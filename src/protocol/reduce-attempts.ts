@@ -8,7 +8,10 @@ const STREAMING = { text: 'Writing', thinking: 'Thinking', tool: 'Preparing a to
 
 export function applyAttemptEvent(state: RunState, event: RunEvent): void {
   if (event.kind === 'promptDefined') state.prompts.set(event.prompt, { system: event.system, tools: event.tools });
-  if (event.kind === 'runPaused') state.transcripts.forEach((transcript) => (transcript.draft = []));
+  if (event.kind === 'runPaused') {
+    state.transcripts.forEach((transcript) => (transcript.draft = []));
+    state.attempts.forEach((attempt) => (attempt.inFlight = undefined));
+  }
   if (event.attempt === undefined) return;
   if (event.kind === 'attemptStarted') {
     const { attempt: id, agent = '', role, subTask, continues, model, at: startedAt } = event;
@@ -24,6 +27,7 @@ export function applyAttemptEvent(state: RunState, event: RunEvent): void {
 
 function updateAttempt(state: RunState, attempt: Attempt, event: RunEvent): void {
   if ('usage' in event) {
+    attempt.inFlight = undefined;
     attempt.usage = addUsage(attempt.usage, event.usage);
     state.usage = addUsage(state.usage, event.usage);
   }
@@ -35,6 +39,9 @@ function updateAttempt(state: RunState, attempt: Attempt, event: RunEvent): void
     case 'prompted':
       attempt.action = WAITING_FOR_MODEL;
       if (event.delivers) state.inbox = state.inbox.filter((message) => message.id !== event.delivers);
+      break;
+    case 'requested':
+      attempt.inFlight = event.estimate;
       break;
     case 'replied':
       attempt.turns++;
@@ -59,7 +66,7 @@ function updateAttempt(state: RunState, attempt: Attempt, event: RunEvent): void
       break;
     case 'attemptEnded': {
       const { status, cause, report, evidence, at: endedAt } = event;
-      Object.assign(attempt, { status, cause, report, evidence, endedAt, action: '' });
+      Object.assign(attempt, { status, cause, report, evidence, endedAt, action: '', inFlight: undefined });
       break;
     }
     default:

@@ -73,6 +73,8 @@ export interface Attempt {
   /** When requests were retried. */
   retries: number[];
   usage: Usage;
+  /** The estimate for its request in flight. */
+  inFlight?: Usage;
   remote?: { task: string; context?: string };
   cause?: string;
   report?: Report;

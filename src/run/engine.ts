@@ -17,6 +17,7 @@ import { leadAgent, leadModel } from './lead';
 import { lock } from './lock';
 import { checkInput, settingsFrom, UsageError } from './options';
 import { commitPlan, openPlan } from './planning';
+import { describeProblem, noticesFor } from './problems';
 import { openRun, type OpenRun } from './run';
 import { freezeDefinitions, newRunId, openStore, writeSummary } from './store';
 import { fleetOf, type Plant } from './workshop';
@@ -42,8 +43,6 @@ export interface Engine {
   /** Gives up live runs at once. They can be resumed. */
   dispose(): Promise<void>;
 }
-
-const describeProblem = ({ file, line, message }: Problem) => `${file}:${line}: ${message}`;
 
 async function usage<T>(work: () => T | Promise<T>): Promise<T> {
   try {
@@ -99,11 +98,12 @@ export function createEngine(host: Host): Engine {
     checkInput(input);
     const models = options.models ?? host.models;
     const { definitions, problems: loading, fleet } = await roster(models);
-    const problems = [...loading, ...fleet.problems];
     const refuse = (found: Problem[]) => {
       const errors = found.filter(({ stopsRun }) => stopsRun);
       if (errors.length)
-        throw new UsageError(`The agent definitions have errors:\n${errors.map(describeProblem).join('\n')}`);
+        throw new UsageError(
+          `The agent definitions have errors:\n${errors.map((problem) => describeProblem(host.workspace, problem)).join('\n')}`,
+        );
     };
     refuse(loading);
     const settings = settingsFrom(options, definitions.limits);
@@ -129,7 +129,8 @@ export function createEngine(host: Host): Engine {
             commitPlan(session, { origin: {}, agent: definitions.coordinator }, openPlan(session, {}), plan),
           );
         else journal.emit({ kind: 'messageQueued', id: randomUUID(), input, from: 'user' });
-        for (const text of summaryOf(problems)) journal.emit({ kind: 'noticed', severity: 'warning', text });
+        for (const text of noticesFor(host.workspace, loading, fleet.problems))
+          journal.emit({ kind: 'noticed', severity: 'warning', text });
       });
     } catch (error) {
       live.delete(run);
@@ -179,18 +180,4 @@ export function createEngine(host: Host): Engine {
       await Promise.all([...live].map((run) => run.abandon()));
     },
   };
-}
-
-/** A large roster can have hundreds of warnings, which must not bury the run. */
-function summaryOf(problems: Problem[]): string[] {
-  const shown = problems
-    .toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'))
-    .slice(0, 5)
-    .map(describeProblem);
-  return problems.length > shown.length
-    ? [
-        ...shown,
-        `The definitions have ${problems.length - shown.length} more problems. The Agents view and "baton agents" list them.`,
-      ]
-    : shown;
 }

@@ -6,6 +6,7 @@ import { hasEnded, leadAttempts, plannedSubTasks } from '../protocol/select';
 import type { RunState } from '../protocol/state';
 import { createReview } from '../staging/review';
 import type { Run, RunOptions } from './api';
+import { originOf } from './attempt';
 import { finishChores } from './chores';
 import { drive } from './driver';
 import { endingOf } from './ending';
@@ -22,6 +23,7 @@ import { closeOut, findSubTasks, reopen, reviveSkipped, sendTo, skipSubTask, sto
 import { openWorkshop, type Plant } from './workshop';
 
 const STOPPED = 'You stopped it.';
+const LOST_IN_FLIGHT = 'A request was in flight when the run was interrupted. Its cost is estimated on the high side.';
 const INTERRUPTED = 'Its window or terminal closed while it ran. Resume to go on from where it was.';
 
 export interface OpenRun extends Run {
@@ -62,8 +64,18 @@ export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions 
 
   /** A run that says it is running, while nobody drives it, was cut off. */
   function noteInterruption(): void {
-    if (!live && state.status === 'running')
-      journal.emit({ kind: 'runPaused', reason: 'interrupted', cause: INTERRUPTED });
+    if (live || state.status !== 'running') return;
+    for (const attempt of state.attempts.values()) {
+      if (attempt.inFlight)
+        journal.emit({
+          kind: 'requestLost',
+          cause: LOST_IN_FLIGHT,
+          usage: attempt.inFlight,
+          retried: false,
+          ...originOf(attempt),
+        });
+    }
+    journal.emit({ kind: 'runPaused', reason: 'interrupted', cause: INTERRUPTED });
   }
 
   /** Actions take turns, and wait for a run that is closing, so none is lost between an end and a new start. */

@@ -2,7 +2,7 @@ import { Interruption } from '../agent/interruption';
 import type { Origin } from '../protocol/events';
 import { messageOf } from '../protocol/format';
 import { fits } from '../roster/names';
-import { serverOf, splitRule } from '../roster/tool-names';
+import { mcpName, serverOf, splitRule } from '../roster/tool-names';
 import type { Policy } from '../tools/access';
 import { patternsFor } from '../tools/rules';
 import type { Tool } from '../tools/tool';
@@ -18,7 +18,8 @@ export async function serverTools(
   const wanted = roster.flatMap((rule) => serverOf(splitRule(rule).tool) ?? []);
   const servers = definitions.mcpServers.filter(
     ({ name }) =>
-      wanted.some((pattern) => fits(pattern, name)) && !patternsFor(deny, `mcp__${name}__`).includes(undefined),
+      wanted.some((pattern) => fits(pattern, mcpName(name))) &&
+      !patternsFor(deny, `mcp__${mcpName(name)}__`).includes(undefined),
   );
   const failures: string[] = [];
   const lists = servers.map(({ name }) =>
