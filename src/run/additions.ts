@@ -27,7 +27,10 @@ export type AddedEvaluator = {
   | { evaluate(work: Work): Judgement | Promise<Judgement> }
 );
 
-/** What a host or a program adds to an engine. It takes effect when a run next starts or resumes. */
+/**
+ * What a host or a program adds to an engine. It takes effect when a run next starts or resumes.
+ * @internal
+ */
 export interface Additions {
   tools: Tool[];
   /** By tool, the agents that are offered it beside those whose roster lists it. */

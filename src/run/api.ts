@@ -11,6 +11,7 @@ import type { Workspace } from '../staging/workspace';
 import type { Tool } from '../tools/tool';
 import type { AddedEvaluator } from './additions';
 
+/** @internal */
 export interface Host {
   workspace: Workspace;
   models: ModelCatalog;
@@ -60,6 +61,8 @@ export interface Run {
   send(input: UserInput, to?: { subTask?: string }, options?: RunOptions): Promise<void>;
   /** Marks the end of a direct chat's conversation, which is when its agent writes its memory. The chat can go on. */
   endConversation(): Promise<void>;
+  /** Changes the budget, the model and the like from now on, without starting or resuming anything. */
+  configure(options: RunOptions): Promise<void>;
   answer(request: string, answer: Answer): void;
   /** Stops one sub-task, or the whole run. */
   stop(subTask?: string): Promise<void>;

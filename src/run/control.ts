@@ -25,7 +25,8 @@ export interface Control {
 }
 
 export const changesGraph = ({ kind }: RunEvent): boolean =>
-  (kind.startsWith('plan') || kind.startsWith('subTask') || kind === 'messageQueued') && kind !== 'subTaskQueued';
+  (kind.startsWith('plan') || kind.startsWith('subTask') || kind === 'messageQueued' || kind === 'settingsChanged') &&
+  kind !== 'subTaskQueued';
 
 export function sharedController(): AbortController {
   const controller = new AbortController();

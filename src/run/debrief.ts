@@ -72,6 +72,7 @@ export async function awaitResults(
   const { state, control, crew, staging } = session;
   const settled = () =>
     members().every((subTask) => hasEnded(subTask) || !waitsFor(subTask)) || isWanted(state, origin.subTask);
+  session.journal.emit({ kind: 'acting', action: 'Waiting for sub-tasks', ...origin });
   await crew.standBy(origin.attempt ?? '', control.until(settled, signal));
   const { text, markDelivered } = await debrief(session, origin.subTask, members(), signal);
   signal.throwIfAborted();

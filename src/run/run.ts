@@ -206,6 +206,10 @@ export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions 
         await finishChores(session);
       });
     },
+    configure: (changes) =>
+      amend(async (session) =>
+        journal.emit({ kind: 'settingsChanged', settings: await settingsWith(session, changes) }),
+      ),
     answer: approvals.answer,
     stop: (id) =>
       id === undefined

@@ -23,7 +23,7 @@ export function planTool(session: Session, planner: Planner) {
     input: z.unknown(),
     inputSchema: schemaOf(planSchema),
     effect: 'coordinate',
-    title: () => 'Waiting for sub-tasks',
+    title: () => 'Plan',
     async run(input, { call, signal }) {
       const id =
         [...state.plans.values()].findLast((plan) => plan.attempt === origin.attempt && plan.call === call)?.id ??
