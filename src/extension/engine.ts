@@ -1,5 +1,6 @@
 /** Everything heavy hangs from this module, which loads only once Baton is used. */
 import * as vscode from 'vscode';
+import { describeEvent } from '../protocol/describe';
 import { messageOf } from '../protocol/format';
 import { createEngine, type Engine } from '../run/engine';
 import type { App } from './app';
@@ -8,7 +9,10 @@ import { editorSignIn } from './mcp-sign-in';
 import { findRipgrep } from './ripgrep';
 import { editorWorkspace } from './review/workspace';
 
-export function editorEngine({ context, log, models }: App): Engine {
+const LOGGED = new Set(['runStarted', 'runResumed', 'runPaused', 'runEnded', 'requestLost', 'subTaskEnded']);
+
+export function editorEngine(app: App): Engine {
+  const { context, log, models } = app;
   const engine = createEngine({
     // A run's paths depend on its roots, so the engine keeps the ones that it began with.
     workspace: { ...editorWorkspace() },
@@ -18,6 +22,11 @@ export function editorEngine({ context, log, models }: App): Engine {
     trusted: () => vscode.workspace.isTrusted,
     tools: [codeTool],
     signIn: editorSignIn(context),
+  });
+  engine.subscribe((event, run) => {
+    // Whoever starts a run, such as another extension, the user sees it and gets its requests.
+    if (event.kind === 'runStarted' || event.kind === 'runResumed' || event.kind === 'asked') app.track(run);
+    if (LOGGED.has(event.kind)) log.info(event.run, event.kind, event.subTask ?? '', describeEvent(event));
   });
   const days = vscode.workspace.getConfiguration('baton').get('keepRunsForDays', 0);
   if (days > 0) {

@@ -1,4 +1,6 @@
 import * as vscode from 'vscode';
+import { batonOn } from '../run/library/baton';
+import type { Baton } from '../run/library/types';
 import { App } from './app';
 import { registerInspect } from './inspect';
 import { registerMcpSignOut } from './mcp-sign-in';
@@ -30,12 +32,15 @@ const FEATURES = [
 
 let app: App | undefined;
 
-export function activate(context: vscode.ExtensionContext): void {
+/** Other extensions get the library, on this window's engine. */
+export function activate(context: vscode.ExtensionContext): Baton {
   const log = vscode.window.createOutputChannel('Baton', { log: true });
   context.subscriptions.push(log);
   const loadEngine = async (host: App) => (await import('./engine')).editorEngine(host);
-  app = new App(context, log, registerModels(context, log), loadEngine);
-  for (const register of FEATURES) register(app);
+  const active = new App(context, log, registerModels(context, log), loadEngine);
+  for (const register of FEATURES) register(active);
+  app = active;
+  return batonOn(() => active.engine());
 }
 
 export const deactivate = (): Promise<void> | undefined => app?.dispose();

@@ -16,8 +16,6 @@ export interface Target {
 export interface Choices {
   /** The agent that a new conversation is with. Without one, the coordinator leads. */
   agent?: string;
-  /** The sub-task of the current run that gets the message, in place of the lead. */
-  subTask?: string;
   model?: string;
   budget?: number;
   planFirst?: boolean;
@@ -25,6 +23,8 @@ export interface Choices {
 
 /** Attachments can be large, so only their labels travel. */
 export interface Composition extends Choices {
+  /** The sub-task of the current run that gets the message, in place of the lead. */
+  subTask?: string;
   attachments: { kind: Attachment['kind']; label: string }[];
 }
 
@@ -50,11 +50,11 @@ export const TASK_VIEW_COMMANDS = [
   'baton.attach',
   'baton.chooseModel',
   'baton.chooseRecipient',
+  'baton.openAllChanges',
   'baton.openRules',
   'baton.openRun',
   'baton.resume',
   'baton.retry',
-  'baton.changes.focus',
   'baton.runDemo',
   'baton.setBudget',
   'baton.showRun',
@@ -67,8 +67,6 @@ export type TaskViewCommand = (typeof TASK_VIEW_COMMANDS)[number];
 export type FromTaskView =
   | { type: 'typed'; text: string }
   | { type: 'send'; text: string }
-  /** Takes the next step that the last `Refusal` offered. */
-  | { type: 'remedy' }
   | { type: 'addressLead' }
   | { type: 'findFiles'; query: string }
   /** A file that was pasted or dropped, in base64. */
@@ -79,13 +77,6 @@ export type FromTaskView =
   | { type: 'rejectPlan'; run: string; plan: string; reason: string }
   | { type: 'command'; command: TaskViewCommand; target?: Target };
 
-/** Why a message was not sent, and the title of the next step. */
-export interface Refusal {
-  message: string;
-  remedy?: string;
-}
-
 export interface TaskViewResults {
-  send: Refusal | undefined;
   findFiles: string[];
 }

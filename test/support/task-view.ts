@@ -10,7 +10,9 @@ export function useScriptedEditor(suite: Mocha.Suite, options: EditorOptions = {
     return { ...options, env: { ...model.server.env, ...options.env } };
   });
   // A test that fails leaves runs going, which would only make those after it time out.
-  suite.bail(true);
+  suite.beforeEach('skip after a failure', function () {
+    if (suite.tests.some(({ state }) => state === 'failed')) this.skip();
+  });
   suite.afterAll('close the server', () => model.server?.close());
   return { editor, model };
 }

@@ -4,8 +4,8 @@ import { MAX_ATTACHMENT_BYTES } from '../../src/protocol/attachments';
 import { formatDollars, messageOf } from '../../src/protocol/format';
 import { leadAttempts } from '../../src/protocol/select';
 import type { RunState } from '../../src/protocol/state';
-import type { Composition, Refusal } from '../../src/protocol/task-view';
-import { Button, Icon, IconButton, Link, Notice } from '../shared/controls';
+import type { Composition } from '../../src/protocol/task-view';
+import { Button, Icon, IconButton, Notice } from '../shared/controls';
 import { request, runCommand, send, useMessage } from './channel';
 import { useFileSuggestions } from './suggestions';
 
@@ -22,8 +22,8 @@ export function Composer({ run, composition }: { run?: RunState; composition: Co
   const [text, setText] = useState('');
   const [caret, setCaret] = useState(0);
   const [sending, setSending] = useState(false);
-  const [refusal, setRefusal] = useState<Refusal>();
-  const refuse = (error: unknown) => setRefusal({ message: messageOf(error) });
+  const [refusal, setRefusal] = useState<string>();
+  const refuse = (error: unknown) => setRefusal(messageOf(error));
 
   useMessage('text', (message) => setText((typed) => typed || message.text));
   useMessage('focus', ({ on }) => on === 'composer' && input.current?.focus());
@@ -43,11 +43,10 @@ export function Composer({ run, composition }: { run?: RunState; composition: Co
   async function submit() {
     if (sending) return;
     setSending(true);
-    const refused = await request({ type: 'send', text }).finally(() => setSending(false));
+    await request({ type: 'send', text }).finally(() => setSending(false));
     // What was typed while the message was on its way stays.
     const now = input.current?.value ?? '';
-    if (refused) setRefusal(refused);
-    else edit(now.startsWith(text) ? now.slice(text.length) : now);
+    edit(now.startsWith(text) ? now.slice(text.length) : now);
   }
 
   function onKeyDown(event: KeyboardEvent) {
@@ -75,9 +74,7 @@ export function Composer({ run, composition }: { run?: RunState; composition: Co
     <>
       {refusal && (
         <div role="alert">
-          <Notice severity="error">
-            {refusal.message} {refusal.remedy && <Link onClick={() => send({ type: 'remedy' })}>{refusal.remedy}</Link>}
-          </Notice>
+          <Notice severity="error">{refusal}</Notice>
         </div>
       )}
       <div className="composer" onDragOver={(event) => event.preventDefault()} onDrop={onDrop}>

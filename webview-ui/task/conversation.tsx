@@ -80,6 +80,7 @@ export function Conversation({ run }: { run: RunState }) {
       attempts={leads.map(({ id }) => id)}
       label="Conversation"
       header={stacked([...opening, ...besides()])}
+      omit={(row) => row.kind === 'input' && row.entry.label === 'Workspace'}
       before={handoff}
       after={(lead) => stacked(besides(lead))}
       footer={stacked([...waiting(run, leads.at(-1)), ...unread(run)])}

@@ -1,4 +1,4 @@
-import { headline, plural } from '../../src/protocol/format';
+import { headline } from '../../src/protocol/format';
 import { progressOf, teamLine } from '../../src/protocol/progress';
 import { activityOf, hasEnded, indexById } from '../../src/protocol/select';
 import type { Plan, RunState, SubTask } from '../../src/protocol/state';
@@ -24,7 +24,7 @@ export function PlanSummary({ run, plan }: { run: RunState; plan: Plan }) {
   const progress = {
     streaming: 'being written',
     held: 'waits for approval',
-    accepted: `${ended} of ${plural(subTasks.length, 'sub-task')}`,
+    accepted: `${ended} of ${subTasks.length} done`,
   }[plan.state];
   const showGraph = () => runCommand('baton.showRun', { run: run.id });
   return (

@@ -23,7 +23,7 @@ const spelledOut = (text: string): string =>
 
 /** `onDone` is called before the pressed button goes away, so that the keyboard's place can be kept. */
 export function ItemBody({ item, onDone }: { item: QueueItem; onDone(): void }) {
-  if (item.kind === 'plan') return <HeldPlan item={item} />;
+  if (item.kind === 'plan') return <HeldPlan item={item} onDone={onDone} />;
   const { ask, id } = item.request;
   const reply: Reply = (answer) => {
     onDone();
@@ -92,7 +92,9 @@ function Permission({ ask, reply }: { ask: AskOf<'approval' | 'consent'>; reply:
       <div className="request-detail stack" tabIndex={0} role="group" aria-label="Details">
         <pre className="subject">{spelledOut(ask.kind === 'approval' ? ask.subject : ask.detail)}</pre>
         {ask.kind === 'approval' && ask.detail && <p className="plain small">{spelledOut(ask.detail)}</p>}
-        {ask.kind === 'approval' && ask.confinement && <p className="plain muted small">{ask.confinement}</p>}
+        {ask.kind === 'approval' && ask.confinement && (
+          <p className="plain muted small confinement">{ask.confinement}</p>
+        )}
       </div>
       {form === 'always' && (
         <Field
@@ -171,7 +173,16 @@ function Question({ ask, reply }: { ask: AskOf<'question'>; reply: Reply }) {
   );
 }
 
-function HeldPlan({ item: { run, plan, subTasks, overlaps } }: { item: Extract<QueueItem, { kind: 'plan' }> }) {
+function HeldPlan({ item, onDone }: { item: Extract<QueueItem, { kind: 'plan' }>; onDone(): void }) {
+  const { run, plan, subTasks, overlaps } = item;
+  function approve() {
+    onDone();
+    runCommand('baton.approvePlan', { run, plan });
+  }
+  function reject(reason: string) {
+    onDone();
+    send({ type: 'rejectPlan', run, plan, reason });
+  }
   const [rejecting, setRejecting] = useState(false);
   return (
     <>
@@ -188,12 +199,12 @@ function HeldPlan({ item: { run, plan, subTasks, overlaps } }: { item: Extract<Q
         <Field
           label="What should be different?"
           submit="Reject"
-          onSubmit={(reason) => send({ type: 'rejectPlan', run, plan, reason })}
+          onSubmit={reject}
           onCancel={() => setRejecting(false)}
         />
       ) : (
         <Actions>
-          <Button kind="primary" onClick={() => runCommand('baton.approvePlan', { run, plan })}>
+          <Button kind="primary" onClick={approve}>
             Approve
           </Button>
           <Button onClick={() => runCommand('baton.showRun', { run })}>Edit</Button>

@@ -20,6 +20,10 @@ export function Queue({ current }: { current?: string }) {
     if (focusRequests) card.current?.focus();
   }, [focusRequests]);
 
+  /** The pressed button is about to go, so the keyboard moves to the next card or, with none, to the composer. */
+  const keepPlace = () =>
+    (items.length > 1 ? card.current : document.querySelector<HTMLElement>('.composer textarea'))?.focus();
+
   return (
     <>
       <div className="screen-reader-only" role="alert">
@@ -45,7 +49,7 @@ export function Queue({ current }: { current?: string }) {
               In another run: {item.task}
             </Link>
           )}
-          <ItemBody key={item.key} item={item} onDone={() => card.current?.focus()} />
+          <ItemBody key={item.key} item={item} onDone={keepPlace} />
         </section>
       )}
     </>

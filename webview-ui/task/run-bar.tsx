@@ -52,7 +52,7 @@ export function NextStep({ run }: { run: RunState }) {
           <span className="grow ellipsis">{plural(files, 'file')} to review</span>
           <Button
             kind={run.status === 'running' || run.pause ? 'secondary' : 'primary'}
-            onClick={() => runCommand('baton.changes.focus')}
+            onClick={() => runCommand('baton.openAllChanges')}
           >
             Review
           </Button>

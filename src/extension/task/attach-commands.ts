@@ -41,7 +41,7 @@ export function registerAttachCommands(app: App, draft: Draft, view: TaskView): 
   function attaching<Args extends unknown[]>(id: string, gather: (...args: Args) => Promise<Attachment[]>): void {
     app.command(id, async (...args: Args) => {
       await app.engine();
-      draft.attach(...(await gather(...args)));
+      await draft.attach(...(await gather(...args)));
       await view.focus();
     });
   }

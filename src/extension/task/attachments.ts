@@ -5,6 +5,9 @@ import { MAX_ATTACHMENT_BYTES } from '../../protocol/attachments';
 import { messageOf } from '../../protocol/format';
 import type { Attachment } from '../../protocol/input';
 import { decodeImage } from '../../staging/image';
+import { isSecret } from '../../tools/secrets';
+import { plainText } from '../app';
+import { answered } from '../prompts';
 import { pathOfUri } from '../review/workspace';
 
 const MAX_TEXT_CHARS = 100_000;
@@ -28,20 +31,27 @@ export async function attachmentOfUri(uri: vscode.Uri): Promise<Attachment> {
   if (path) return { kind: 'file', path };
   if (size > MAX_ATTACHMENT_BYTES)
     throw new Error(`${name} is over ${MAX_ATTACHMENT_BYTES / 1e6} MB. Attach a smaller file.`);
-  return attachmentOfBytes(name, await vscode.workspace.fs.readFile(uri));
+  return attachmentOfBytes(uri.path, await vscode.workspace.fs.readFile(uri));
 }
 
-export async function attachmentOfBytes(name: string, bytes: Uint8Array): Promise<Attachment> {
+export async function attachmentOfBytes(path: string, bytes: Uint8Array): Promise<Attachment> {
+  const name = basename(path);
   const file = await (await import('../../staging/text')).decodeText(bytes);
-  if (file) return attachmentOfText(name, file.text);
+  if (file) return attachmentOfText(path, file.text);
   const image = await decodeImage(name, bytes);
   if (image) return { kind: 'image', name, source: image.source };
   throw new Error(`${name} is a binary file. Attach text, or a PNG, JPEG, GIF or WebP image.`);
 }
 
 /** JSON and YAML become structured data, and any other text stays as it is. */
-export async function attachmentOfText(name: string, text: string): Promise<Attachment> {
+export async function attachmentOfText(path: string, text: string): Promise<Attachment> {
+  const name = basename(path);
   checkLength(name, text);
+  // The engine guards workspace files by their paths. A copy has none, so it is asked about here.
+  if (isSecret(path)) {
+    const question = plainText(`${name} may hold secrets. Send its content to the model?`);
+    answered(await vscode.window.showWarningMessage(question, { modal: true }, 'Attach'));
+  }
   if (!/\.(json|ya?ml)$/i.test(name)) return { kind: 'data', name, value: text };
   try {
     return { kind: 'data', name, value: (await import('yaml')).parse(text) };
@@ -58,7 +68,7 @@ export async function attachmentsOfEditor(): Promise<Attachment[]> {
   const path = pathOfUri(document.uri);
   const name = path ?? basename(document.uri.path);
   const selections = editor.selections.filter(({ isEmpty }) => !isEmpty);
-  if (!selections.length) return [path ? { kind: 'file', path } : await attachmentOfText(name, document.getText())];
+  if (!selections.length) return [path ? { kind: 'file', path } : await attachmentOfText(document.uri.path, document.getText())];
   return selections.map((selection) => ({
     kind: 'selection',
     path: name,

@@ -1,7 +1,10 @@
+import { existsSync, readFileSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { attachmentLabel } from '../../protocol/attachments';
+import { messageOf } from '../../protocol/format';
 import type { Attachment } from '../../protocol/input';
 import type { Choices, Composition } from '../../protocol/task-view';
+import type { Run } from '../../run/api';
 import type { App } from '../app';
 
 const FORMAT = 1;
@@ -9,9 +12,9 @@ const MAX_ATTACHMENTS = 50;
 
 interface Stored {
   text: string;
-  attachments: Attachment[];
-  /** They hold only for the run that they were made in or, without one, for the next new run. */
-  choices: Choices & { run?: string };
+  /** For the next new run. A run that exists holds its own. */
+  choices: Choices;
+  recipient: { run?: string; subTask?: string };
 }
 
 /** The message that the user is writing. It is kept in the workspace's storage, so it survives a reload. */
@@ -20,9 +23,14 @@ export class Draft {
   readonly #changed = new vscode.EventEmitter<void>();
   /** Fires for all but the text, which the composer has already. */
   readonly onDidChange = this.#changed.event;
+  /** The editor copies the whole of `workspaceState` on each keystroke, so images stay out of it. */
+  readonly #attachmentsFile: vscode.Uri | undefined;
+  #attachments: Attachment[] | undefined;
 
   constructor(app: App) {
     this.#app = app;
+    const { storageUri } = app.context;
+    this.#attachmentsFile = storageUri && vscode.Uri.joinPath(storageUri, `attachments.${FORMAT}.json`);
   }
 
   get text(): string {
@@ -33,59 +41,86 @@ export class Draft {
     this.#write('text', text);
   }
 
-  get attachments(): Attachment[] {
-    return this.#read('attachments') ?? [];
+  /** The run that a message continues. The demo's replies are a script, so the user's own words start a new run. */
+  get conversation(): Run | undefined {
+    const { current } = this.#app;
+    return current?.state.settings.demo ? undefined : current;
   }
 
-  /** What the user chose, over the current run's settings or, with no run, over the editor's. */
+  /** The sub-task that gets the message, in place of the lead. */
+  get subTask(): string | undefined {
+    const { run, subTask = '' } = this.#read('recipient') ?? {};
+    const state = this.conversation?.state;
+    return state?.id === run ? state?.subTasks.get(subTask)?.id : undefined;
+  }
+
+  set subTask(subTask: string | undefined) {
+    this.#write('recipient', { run: this.conversation?.state.id, subTask });
+  }
+
   get choices(): Choices {
     const settings = vscode.workspace.getConfiguration('baton');
     const { agent, model, budget, planFirst }: Choices = this.conversation?.state.settings ?? {
       budget: settings.get<number | null>('budget') ?? undefined,
       planFirst: settings.get<boolean>('planFirst'),
+      ...this.#read('choices'),
     };
-    return { agent, model, budget, planFirst, ...this.#chosen };
+    return { agent, model, budget, planFirst };
   }
 
-  get #chosen(): Choices {
-    const { run, ...choices } = this.#read('choices') ?? {};
-    return run === this.conversation?.state.id ? choices : {};
+  /** In a conversation, the choices take effect at once. */
+  async choose(choices: Choices): Promise<void> {
+    if (this.conversation) await this.conversation.configure(choices);
+    else this.#write('choices', { ...this.#read('choices'), ...choices });
   }
 
-  /** The run that a message continues. The demo's replies are a script, so the user's own words start a new run. */
-  get conversation() {
-    const { current } = this.#app;
-    return current?.state.settings.demo ? undefined : current;
+  /** Of the choices for one run, only the model carries over to the next. */
+  spendChoices(): void {
+    this.#write('choices', { model: this.#read('choices')?.model });
+  }
+
+  /** Makes the next message start a run. Without an agent, the coordinator leads it. */
+  startConversation(agent?: string): Promise<void> {
+    this.#app.select(undefined);
+    return this.choose({ agent });
+  }
+
+  get attachments(): Attachment[] {
+    return (this.#attachments ??= this.#loadAttachments());
+  }
+
+  async attach(...added: Attachment[]): Promise<void> {
+    const unique = new Map([...this.attachments, ...added].map((item) => [JSON.stringify(item), item]));
+    if (unique.size > MAX_ATTACHMENTS)
+      throw new Error(`A message takes up to ${MAX_ATTACHMENTS} attachments. Name the folder in your task instead.`);
+    await this.#storeAttachments([...unique.values()]);
+  }
+
+  async detach(...removed: Attachment[]): Promise<void> {
+    if (removed.length) await this.#storeAttachments(this.attachments.filter((item) => !removed.includes(item)));
   }
 
   get composition(): Composition {
     const attachments = this.attachments.map((item) => ({ kind: item.kind, label: attachmentLabel(item) }));
-    return { ...this.choices, attachments };
+    return { ...this.choices, subTask: this.subTask, attachments };
   }
 
-  choose(choices: Choices): void {
-    this.#write('choices', { ...this.#chosen, ...choices, run: this.conversation?.state.id });
+  #loadAttachments(): Attachment[] {
+    const path = this.#attachmentsFile?.fsPath;
+    try {
+      return path && existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : [];
+    } catch (error) {
+      this.#app.showError(new Error(`The draft's attachments were not restored. Add them again. ${messageOf(error)}`));
+      return [];
+    }
   }
 
-  /** Makes the next message start a run, on the same model. Without an agent, the coordinator leads it. */
-  async startConversation(agent?: string): Promise<void> {
-    await this.#app.currentRun();
-    const choices = this.conversation ? { model: this.choices.model } : this.#chosen;
-    this.#write('choices', { ...choices, agent });
-    this.#app.select(undefined);
-  }
-
-  attach(...added: Attachment[]): void {
-    const unique = new Map([...this.attachments, ...added].map((item) => [JSON.stringify(item), item]));
-    if (unique.size > MAX_ATTACHMENTS)
-      throw new Error(`A message takes up to ${MAX_ATTACHMENTS} attachments. Name the folder in your task instead.`);
-    this.#write('attachments', [...unique.values()]);
-  }
-
-  detach(...removed: Attachment[]): void {
-    const gone = new Set(removed.map((item) => JSON.stringify(item)));
-    const kept = this.attachments.filter((item) => !gone.has(JSON.stringify(item)));
-    this.#write('attachments', kept);
+  async #storeAttachments(attachments: Attachment[]): Promise<void> {
+    this.#attachments = attachments;
+    this.#changed.fire();
+    const { writeFile } = await import('atomically');
+    const path = this.#attachmentsFile?.fsPath;
+    if (path) await writeFile(path, JSON.stringify(this.#attachments), { mode: 0o600 });
   }
 
   #read<Part extends keyof Stored>(part: Part): Stored[Part] | undefined {

@@ -39,7 +39,7 @@ async function openChat(app: App, draft: Draft, agent: string): Promise<void> {
   const [latest] = runs.filter((run) => run.agent === agent && !run.demo).toSorted((a, b) => b.startedAt - a.startedAt);
   if (!latest) return draft.startConversation(agent);
   app.select(await app.run(latest.id));
-  draft.choose({ subTask: undefined });
+  draft.subTask = undefined;
 }
 
 function registerConversationCommands(app: App, draft: Draft, view: TaskView): void {
@@ -65,7 +65,7 @@ function registerConversationCommands(app: App, draft: Draft, view: TaskView): v
       throw new Error('The demo plays a script, so its agents cannot answer. Start a task of your own to try this.');
     const subTask = target ? target.subTask : await pickSubTask(run, {}, 'message', () => true);
     app.select(run);
-    draft.choose({ subTask });
+    draft.subTask = subTask;
     await view.focus();
   });
   app.command('baton.showRequests', () => view.focus('queue'));
@@ -82,12 +82,12 @@ function registerPickers(app: App, draft: Draft, view: TaskView): void {
   picker('baton.chooseRecipient', async () => (await pick(recipients(app, draft), 'Who gets the message?')).choose?.());
   picker('baton.chooseModel', async () => {
     const model = await app.models.pick(draft.choices.model);
-    if (model !== undefined) draft.choose({ model });
+    if (model !== undefined) await draft.choose({ model });
   });
   picker('baton.setBudget', async () => {
     const usage = draft.conversation?.state.usage;
     const title = usage ? `Budget for this run, which has spent ${formatSpend(usage)}` : 'Budget for this task';
-    draft.choose({ budget: await askBudget({ title, value: draft.choices.budget, above: usage?.cost ?? 0 }) });
+    await draft.choose({ budget: await askBudget({ title, value: draft.choices.budget, above: usage?.cost ?? 0 }) });
   });
   picker('baton.togglePlanFirst', () => draft.choose({ planFirst: !draft.choices.planFirst }));
 }
@@ -102,11 +102,11 @@ async function recipients(app: App, draft: Draft): Promise<(vscode.QuickPickItem
       label: leadAttempts(state).at(-1)?.agent ?? 'coordinator',
       description: 'Continue the conversation',
       iconPath,
-      choose: () => draft.choose({ subTask: undefined }),
+      choose: () => (draft.subTask = undefined),
     },
     ...plannedSubTasks(state)
       .filter((subTask) => !hasEnded(subTask))
-      .map((subTask) => ({ ...subTaskItem(subTask), choose: () => draft.choose({ subTask: subTask.id }) })),
+      .map((subTask) => ({ ...subTaskItem(subTask), choose: () => (draft.subTask = subTask.id) })),
   ];
   return [
     ...(inRun ?? []),

@@ -5,7 +5,7 @@ import type { Target } from '../../protocol/task-view';
 import type { App } from '../app';
 import { answered, askText, pick, pickPlan } from '../prompts';
 import type { Draft } from './draft';
-import { runOptions } from './send';
+import { startRun } from './send';
 
 const FOLDER = '.baton/plans';
 
@@ -30,7 +30,7 @@ export function registerSavedPlans(app: App, draft: Draft): void {
   });
 
   app.command('baton.runSavedPlan', async (clicked?: vscode.Uri) => {
-    const engine = await app.engine();
+    await app.engine();
     const uri = clicked ?? (await pickSavedPlan());
     const source = (await vscode.workspace.openTextDocument(uri)).getText();
     const name = basename(uri.path);
@@ -38,9 +38,8 @@ export function registerSavedPlans(app: App, draft: Draft): void {
     for (const [input, value] of (await import('../../plan/saved')).inputsOf(source))
       inputs.push([input, await askText({ title: `Run ${name}`, prompt: `The value of "${input}"`, value })]);
     await draft.startConversation();
-    await app.models.ensureReady(draft.choices.model);
     const plan = { source, inputs: Object.fromEntries(inputs) };
-    app.select(await engine.start({ text: `Run the saved plan ${name}` }, { ...runOptions(draft.choices), plan }));
+    await startRun(app, draft, { text: `Run the saved plan ${name}` }, plan);
     await vscode.commands.executeCommand('baton.task.focus');
   });
 }

@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
-import { messageOf, plural } from '../../protocol/format';
+import { plural } from '../../protocol/format';
+import type { Attachment } from '../../protocol/input';
 import { leadAttempts } from '../../protocol/select';
-import { TASK_VIEW_COMMANDS, type FromTaskView, type Refusal, type ToTaskView } from '../../protocol/task-view';
+import { TASK_VIEW_COMMANDS, type FromTaskView, type ToTaskView } from '../../protocol/task-view';
 import type { Handlers } from '../../protocol/webview';
-import { ActionableError, type App } from '../app';
+import type { App } from '../app';
 import { connectWebview, type Connection } from '../webview/connect';
 import { attachmentOfBytes, attachmentOfUri } from './attachments';
 import { placeOfWindow } from './demo';
@@ -24,7 +25,6 @@ export class TaskView implements vscode.WebviewViewProvider {
   /** What the page has, so that only changes are sent. It is unset until the page has loaded. */
   #sent: Map<string, string> | undefined;
   #focus: Focusable | undefined;
-  #remedy: string | undefined;
 
   constructor(app: App, draft: Draft) {
     this.#app = app;
@@ -90,30 +90,23 @@ export class TaskView implements vscode.WebviewViewProvider {
     this.#focus = undefined;
   }
 
-  async #send(text: string): Promise<Refusal | undefined> {
-    try {
-      await sendDraft(this.#app, this.#draft, text);
-      return undefined;
-    } catch (error) {
-      this.#app.log.warn(`A message was not sent: ${messageOf(error)}`);
-      const action = error instanceof ActionableError ? error.action : undefined;
-      this.#remedy = action?.command;
-      return { message: messageOf(error), remedy: action?.title };
-    }
-  }
-
   #handlers(): Handlers<FromTaskView> {
     const app = this.#app;
     const draft = this.#draft;
+    async function attach(gathering: Promise<Attachment>[]): Promise<void> {
+      try {
+        await draft.attach(...(await Promise.all(gathering)));
+      } catch (error) {
+        if (!(error instanceof vscode.CancellationError)) throw error;
+      }
+    }
     return {
       typed: ({ text }) => (draft.text = text),
-      send: ({ text }) => this.#send(text),
-      remedy: () => this.#remedy && vscode.commands.executeCommand(this.#remedy),
-      addressLead: () => draft.choose({ subTask: undefined }),
+      send: ({ text }) => sendDraft(app, draft, text),
+      addressLead: () => (draft.subTask = undefined),
       findFiles: async ({ query }) => rankPaths(await listFiles(), query, SUGGESTIONS),
-      attachBytes: async ({ name, data }) => draft.attach(await attachmentOfBytes(name, Buffer.from(data, 'base64'))),
-      attachUris: async ({ uris }) =>
-        draft.attach(...(await Promise.all(uris.map((uri) => attachmentOfUri(droppedUri(uri)))))),
+      attachBytes: ({ name, data }) => attach([attachmentOfBytes(name, Buffer.from(data, 'base64'))]),
+      attachUris: ({ uris }) => attach(uris.map(droppedUri).map(attachmentOfUri)),
       detach: ({ index }) => draft.detach(...draft.attachments.slice(index, index + 1)),
       answer: async ({ run, request, answer }) => (await app.run(run)).answer(request, answer),
       rejectPlan: async ({ run, plan, reason }) => (await app.run(run)).rejectPlan(plan, reason),

@@ -1,0 +1,154 @@
+import assert from 'node:assert/strict';
+import { call, say } from '../../src/testing/scripted-server';
+import { eventually } from '../support/editor';
+import { composerOf, coordinate, gate, report, runStatus, sendMessage, useScriptedEditor } from '../support/task-view';
+
+const AGENTS = `
+agents:
+  billing:
+    description: Answers questions about invoices.
+    prompt: You are the billing desk.
+    tools: [Read, Handoff]
+  support:
+    description: Fixes what is broken.
+    prompt: You are the support desk.
+    tools: [Read, Edit, Handoff]
+`;
+
+const worker = (id: string, more = {}) => ({ id, specialist: 'explorer', description: `Study ${id}.`, ...more });
+
+describe('steering a run', function () {
+  const { editor, model } = useScriptedEditor(this, {
+    files: { 'a.txt': 'one\n', '.baton/agents.yaml': AGENTS },
+    settings: { 'baton.concurrency': 2 },
+  });
+  afterEach(() => assert.deepEqual(model.server.faults, []));
+
+  it('delivers a message to one running subagent, once, at its next turn', async () => {
+    const release = gate();
+    model.script = async ({ tools, turn, prompt }) => {
+      if (tools.includes('Plan'))
+        return turn ? say('Both are studied.') : call('Plan', { sub_tasks: [worker('north'), worker('south')] });
+      await release.opened;
+      return turn ? report(`Studied: ${prompt.length}`) : call('Read', { file_path: 'a.txt' });
+    };
+    const task = await coordinate(editor(), 'Study both sides');
+    await editor().action(editor().treeItem('Subagents', /^north, running/), /^Message/);
+    await task.getByRole('button', { name: 'Recipient: north' }).waitFor();
+    await sendMessage(task, 'Mind the ice.');
+    await task.getByText('Queued for its next turn').waitFor();
+    await editor().screenshot('message-subagent');
+    release.open();
+
+    await runStatus(task, 'Complete').waitFor();
+    const last = (id: string) => model.server.requests.findLast(({ prompt }) => prompt.includes(`Study ${id}.`))?.text;
+    assert.equal(last('north')?.split('Mind the ice.').length, 2);
+    assert.doesNotMatch(last('south') ?? '', /Mind the ice/);
+    await task.getByRole('button', { name: 'Back to the conversation' }).click();
+    await task.getByText('Both are studied.').waitFor();
+  });
+
+  it('continues the same run with a follow-up', async () => {
+    model.script = ({ text }) => say(text.includes('Both are studied.') ? 'As I said.' : 'I have forgotten.');
+    const task = await editor().webview('task');
+    await sendMessage(task, 'And?');
+    await task.getByText('As I said.').waitFor();
+  });
+
+  it('counts a team, stops one member and retries it', async () => {
+    const release = gate();
+    model.script = async ({ tools, turn }) => {
+      const sub_tasks = ['w1', 'w2', 'w3'].map((id) => worker(id));
+      if (tools.includes('Plan')) return turn ? say('The team is done.') : call('Plan', { team: 3, sub_tasks });
+      await release.opened;
+      return report('Studied.');
+    };
+    const task = await coordinate(editor(), 'Use 3 agents');
+    await task.getByText('3 requested · 2 active · 1 queued · 0 completed').waitFor();
+    await editor()
+      .statusBar(/2 running · /)
+      .waitFor();
+    await editor().action(editor().treeItem('Subagents', /^w1, running/), /^Stop/);
+    await editor()
+      .treeItem('Subagents', /^w3, running/)
+      .waitFor();
+    await task.getByRole('button', { name: 'Retry w1' }).click();
+    await editor()
+      .treeItem('Subagents', /^w1, waiting/)
+      .waitFor();
+    release.open();
+    await task.getByText('3 requested · 0 active · 0 queued · 3 completed').waitFor();
+    await runStatus(task, 'Complete').waitFor();
+  });
+
+  it('holds a plan until it is approved, and passes on the reason for a rejection', async () => {
+    model.script = ({ tools, turn, results }) => {
+      if (!tools.includes('Plan')) return report('Studied.');
+      if (turn === 0) return call('Plan', { sub_tasks: [worker('wide')] });
+      return results[0]?.text.includes('Too wide') ? call('Plan', { sub_tasks: [worker('narrow')] }) : say('Done.');
+    };
+    await editor().command('Baton: New task');
+    const task = await editor().webview('task');
+    await task.getByRole('button', { name: 'Plan first' }).click();
+    await task.getByRole('button', { name: 'Plan first', pressed: true }).waitFor();
+    const before = model.server.requests.length;
+    await sendMessage(task, 'Study it');
+    await task.getByRole('button', { name: 'Reject…' }).click();
+    await editor().page.keyboard.insertText('Too wide');
+    await editor().page.keyboard.press('Enter');
+    await editor()
+      .treeItem('Subagents', /^narrow, waiting/)
+      .waitFor();
+    await editor().screenshot('held-plan');
+    assert.ok(model.server.requests.slice(before).every(({ tools }) => tools.includes('Plan')));
+    await task.getByRole('button', { name: 'Approve' }).click();
+    await runStatus(task, 'Complete').waitFor();
+  });
+
+  it('saves a plan and runs it again with no planning call', async () => {
+    await editor().command('Baton: Save plan…');
+    await eventually(async () => assert.match(await editor().quickInput.inputValue(), /study-it\.yaml$/));
+    await editor().quickInput.press('Enter');
+    await editor().page.locator('.monaco-editor.focused').getByText('narrow').first().waitFor();
+    await eventually(() => assert.match(editor().read('.baton/plans/study-it.yaml'), /narrow/));
+
+    model.script = ({ tools }) => (tools.includes('Report') ? report('Studied again.') : say('Done again.'));
+    const before = model.server.requests.length;
+    await editor().command('Baton: Run saved plan…');
+    await editor().pick('study-it.yaml');
+    await editor()
+      .treeItem('Subagents', /^Run the saved plan study-it.yaml, complete/)
+      .waitFor();
+    assert.match(model.server.requests[before]?.prompt ?? '', /Study narrow\./);
+    await editor().screenshot('saved-plan');
+  });
+
+  it('keeps a direct chat through a handoff and a reload', async () => {
+    model.script = ({ system, text, lastText }) => {
+      if (system.includes('billing desk')) return call('Handoff', { agent: 'support', reason: 'It is a fault.' });
+      const remembered = text.includes('Invoice 7') ? 'invoice 7' : 'nothing';
+      return say(lastText.includes('Still there?') ? `Still on ${remembered}.` : `Support has ${remembered}.`);
+    };
+    await editor().command('Baton: Chat with agent…');
+    await editor().pick('billing');
+    let task = await editor().webview('task');
+    await task.getByText('Chat with billing').waitFor();
+    await sendMessage(task, 'Invoice 7 will not open');
+    await task.getByText('billing handed the chat to support').waitFor();
+    await task.getByText('Support has invoice 7.').waitFor();
+    await task.getByRole('button', { name: 'Recipient: support' }).waitFor();
+    assert.ok(model.server.requests.at(-1)?.tools.includes('Edit'));
+    await editor().screenshot('handoff');
+
+    await editor().command('Baton: New task');
+    await task.getByText('Chat with support').waitFor();
+    await editor().reload();
+    await editor().command('Baton: Chat with agent…');
+    await editor().pick('support');
+    task = await editor().webview('task');
+    await task.getByText('Support has invoice 7.').waitFor();
+    await sendMessage(task, 'Still there?');
+    await task.getByText('Still on invoice 7.').waitFor();
+    assert.equal(await composerOf(task).inputValue(), '');
+  });
+});
