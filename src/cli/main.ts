@@ -7,6 +7,7 @@ import { UsageError } from '../run/options';
 import { engineIn } from './host';
 import { printable } from './printable';
 import { resumeCommand, runCommand } from './run';
+import type { ServeFlags } from './serve';
 
 const RUN = "a run's id, or part of it (default: the latest)";
 const review = () => import('./review');
@@ -20,17 +21,20 @@ function number(value: string): number {
   return parsed;
 }
 
-const withRunFlags = (command: Command) =>
+const withSettings = (command: Command) =>
   command
     .option('--agent <name>', 'talk to one agent, with no coordinator')
-    .option('--apply', 'apply the proposal if the run is complete')
-    .option('--json', 'print one JSON object')
     .option('--concurrency <n>', 'sub-tasks at work at once', number)
     .option('--budget <usd>', 'the most that the run may cost', number)
     .option('--allow <rule>', 'approve calls, as in "Bash(npm test *)"; repeatable', collect)
     .option('--trust', "consent to the commands and servers that the workspace's files name")
     .option('--model <model>', "the lead's model, which agents with none of their own inherit")
-    .addOption(new Option('--effort <effort>', "the lead's effort").choices(EFFORTS))
+    .addOption(new Option('--effort <effort>', "the lead's effort").choices(EFFORTS));
+
+const withRunFlags = (command: Command) =>
+  withSettings(command)
+    .option('--apply', 'apply the proposal if the run is complete')
+    .option('--json', 'print one JSON object')
     .option('--plan-first', 'hold each plan until you approve it');
 
 const program = new Command('baton')
@@ -51,6 +55,15 @@ withRunFlags(program.command('resume'))
   .description('go on with a run that paused, stopped or crashed')
   .argument('[run]', RUN)
   .action(resumeCommand);
+
+withSettings(program.command('serve'))
+  .description("publish this folder's coordinator as an A2A agent, which returns patches and never applies them")
+  .option('--host <address>', 'the address to listen on', '127.0.0.1')
+  .option('--port <n>', 'the port; 0 takes a free one', number, 4141)
+  .option('--url <url>', 'the address that its card names, if a proxy stands in front')
+  .option('--token-env <name>', 'the variable that holds the token (default: make a token and print it)')
+  .option('--max-runs <n>', 'runs at work at once', number, 4)
+  .action(async (flags: ServeFlags) => (await import('./serve')).serveCommand(flags));
 
 program
   .command('diff')

@@ -13,6 +13,8 @@ async function proxyAgentFor(url: string): Promise<Agent | undefined> {
     : new (await import('http-proxy-agent')).HttpProxyAgent(proxy, { keepAlive: true });
 }
 
+type Destination = Pick<Server, 'baseUrl' | 'provider'> & { remedies: Pick<Server['remedies'], 'address'> };
+
 /** What the SDKs pass to `fetch` for the calls that Baton makes. */
 interface Init {
   method: string;
@@ -25,7 +27,7 @@ interface Init {
  * As much of `fetch` as the SDKs use, on `node:http`, to which VS Code adds its proxy and certificates. The global one
  * takes a third more memory, ignores proxy variables, and gives up on a server that needs five minutes to start.
  */
-export async function fetchFor({ baseUrl, provider, remedies }: Server): Promise<typeof fetch> {
+export async function fetchFor({ baseUrl, provider, remedies }: Destination): Promise<typeof fetch> {
   const agent = await proxyAgentFor(baseUrl);
   const client = baseUrl.startsWith('https:') ? (await import('node:https')).default : http;
 

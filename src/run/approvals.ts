@@ -14,6 +14,8 @@ export interface ConsentEntry {
   title: string;
   detail: string;
   source: Source;
+  /** What is about to leave the machine. It is shown, and asked about even if the user defined the entry. */
+  sending?: string;
 }
 
 /** Who asks, and how their wait is cut short. */
@@ -32,10 +34,23 @@ interface Pending {
   resolve(answer: Answer): void;
 }
 
+const digestOf = ({ title, detail }: ConsentEntry): string =>
+  createHash('sha256')
+    .update(JSON.stringify([title, detail]))
+    .digest('hex');
+
+const workspaceKey = ({ workspace }: Host): string => workspace.roots.map(({ path }) => path).join(', ');
+
+/** Whether an entry needs no question: it is the user's own, or they have consented to it for good. */
+export function hasStandingConsent(host: Host, home: string, entry: ConsentEntry): boolean {
+  const isOwn = entry.source.kind === 'builtIn' || entry.source.kind === 'user';
+  return (isOwn && entry.sending === undefined) || digestOf(entry) in readGrants(home, workspaceKey(host)).consents;
+}
+
 export type Approvals = ReturnType<typeof createApprovals>;
 
 export function createApprovals(journal: Journal, host: Host, home: string, options: () => RunOptions) {
-  const workspace = host.workspace.roots.map(({ path }) => path).join(', ');
+  const workspace = workspaceKey(host);
   const pending = new Map<string, Pending>();
   const consented = new Set<string>();
   const announced = new Set<string>();
@@ -78,8 +93,11 @@ export function createApprovals(journal: Journal, host: Host, home: string, opti
     journal.emit({ kind: 'answered', id, answer: given.kind === 'allow' ? { ...given, rules } : given });
     request.resolve(given);
     const covered = (other: Pending) =>
-      other.permission && !other.permission.askAgain && covers(rules, other.permission);
-    for (const other of [...pending.values()].filter(covered)) answer(other.id, { kind: 'allow', scope: 'once' });
+      other.permission
+        ? !other.permission.askAgain && covers(rules, other.permission)
+        : consented.has(other.digest ?? '');
+    // Each answer may settle further requests, so the queue is read as it shrinks.
+    for (const other of pending.values()) if (covered(other)) answer(other.id, { kind: 'allow', scope: 'once' });
   }
 
   /** The model gets the error, and the user gets it once as a notice. */
@@ -117,15 +135,14 @@ export function createApprovals(journal: Journal, host: Host, home: string, opti
       );
     },
 
-    async consent({ title, detail, source }: ConsentEntry, asker: Asker): Promise<void> {
+    async consent(entry: ConsentEntry, asker: Asker): Promise<void> {
+      const { title, sending } = entry;
       if (!host.trusted()) throw new Error(`${title} cannot run, because this workspace is not trusted.`);
-      if (source.kind === 'builtIn' || source.kind === 'user' || options().trust) return;
-      const digest = createHash('sha256')
-        .update(JSON.stringify([title, detail]))
-        .digest('hex');
-      if (consented.has(digest) || digest in readGrants(home, workspace).consents) return;
-      if (!host.interactive)
-        refuseUnasked(`${title} comes from the workspace's files and needs your consent. To give it, pass --trust.`);
+      const digest = digestOf(entry);
+      if (options().trust || consented.has(digest) || hasStandingConsent(host, home, entry)) return;
+      const detail = sending === undefined ? entry.detail : `${entry.detail}\n\n${sending}`;
+      const why = sending === undefined ? "comes from the workspace's files" : 'would be sent work from this workspace';
+      if (!host.interactive) refuseUnasked(`${title} ${why} and needs your consent. To give it, pass --trust.`);
       requireAllowed(await enqueue({ kind: 'consent', title, detail }, asker, { digest, title }), title);
     },
 

@@ -54,7 +54,7 @@ export function beginWork(session: Session, subTask: SubTask): Attempt {
     subTask: subTask.id,
     agent: agent?.name ?? subTask.specialist,
     continues: previous?.turns || previous?.remote ? previous.id : undefined,
-    model: agent && modelFor(session, agent, subTask),
+    model: agent?.remote ? undefined : agent && modelFor(session, agent, subTask),
     effort: subTask.effort ?? agent?.effort,
   });
   if ('why' in found && found.why)
@@ -66,7 +66,11 @@ async function carryOut(session: Session, job: Job): Promise<Outcome> {
   const { subTask, attempt, agent, layer, signal } = job;
   const origin = originOf(attempt);
   if (!attempt.prompt) await session.hooks.subagentStart({ origin, view: layer, signal });
-  const report = await (agent.panel ? runPanel(session, job, agent.panel) : runSpecialist(session, job));
+  const report = await (agent.remote
+    ? (await import('./remote')).runRemote(session, job)
+    : agent.panel
+      ? runPanel(session, job, agent.panel)
+      : runSpecialist(session, job));
   if (report.status === 'blocked') return { status: 'blocked', report };
   const [gate] = failedGates(session, subTask, agent.name);
   if (gate)

@@ -1,7 +1,6 @@
 /** Wires a run's parts together. Those that outlive a pause are made once; a session adds those that do not. */
 import { unlessAborted } from '../agent/interruption';
 import { ModelError, type ModelCatalog } from '../agent/model';
-import { messageOf } from '../protocol/format';
 import type { Journal } from '../protocol/journal';
 import { createMcpPool } from '../remote/mcp/pool';
 import type { Definitions } from '../roster/definitions';
@@ -22,6 +21,7 @@ import { createControl } from './control';
 import { createDispatcher, type Dispatcher } from './dispatcher';
 import { createHooks } from './hooks';
 import { fileMemory } from './memory-store';
+import { cancelLeftTasks, probeRemote, type Reach } from './remote-link';
 import type { Session } from './session';
 import { frozenDefinitions } from './store';
 import type { CommandHost } from './workspace-command';
@@ -35,15 +35,12 @@ export interface Plant {
 }
 
 /** An agent with no model of its own is as available as the lead, whose model is checked before a run. */
-export const fleetOf = (definitions: Definitions, models: ModelCatalog): Promise<Fleet> =>
-  checkFleet(definitions, async ({ model, effort, remote, panel }) =>
-    model === undefined || remote || panel
-      ? {}
-      : models.resolve(model, effort).then(
-          () => ({}),
-          (error: unknown) => ({ cause: messageOf(error) }),
-        ),
-  );
+export const fleetOf = (definitions: Definitions, models: ModelCatalog, reach?: Reach): Promise<Fleet> =>
+  checkFleet(definitions, async (agent) => {
+    if (agent.remote) return reach ? probeRemote(agent, reach) : {};
+    if (agent.model !== undefined && !agent.panel) await models.resolve(agent.model, agent.effort);
+    return {};
+  });
 
 const NO_MODELS: ModelCatalog = {
   resolve: () =>
@@ -67,6 +64,7 @@ export function openWorkshop(
     consent: (entry, signal) => approvals.consent(entry, { origin: {}, wait: (work) => unlessAborted(work, signal) }),
     mayShow: (path) => approvals.approved({ tool: 'Read', subject: path, parts: [path] }),
   };
+  cancelLeftTasks(journal, host);
   let frozen: { definitions: Definitions; checks: Checks } | undefined;
 
   async function openSession(): Promise<{ session: Session; dispatcher: Dispatcher }> {
@@ -84,7 +82,7 @@ export function openWorkshop(
       host,
       home,
       definitions,
-      fleet: await fleetOf(definitions, models),
+      fleet: await fleetOf(definitions, models, { host, home, trust: options().trust }),
       models,
       staging,
       shell,
