@@ -24,11 +24,14 @@ const yaml = (count: number): Files => {
 async function measure(label: string, files: Files, runs: number): Promise<number> {
   const { root, home, remove } = scratchWorkspace(files);
   try {
+    const before = process.cpuUsage();
     const load = await time(async () => {
       const { definitions } = await loadRoster({ roots: [root], home });
       (await checkFleet(definitions, async () => ({}))).describe(undefined, 'Fix module 7');
     }, runs);
+    const { user, system } = process.cpuUsage(before);
     figure(label, load);
+    figure('  in processor time, with the warm-up', (user + system) / 1000 / (runs + 1));
     return load;
   } finally {
     remove();
