@@ -52,8 +52,8 @@ export interface Agent {
   /** Makes it a sub-coordinator, which can plan for these agents. */
   fleet?: string[];
   panel?: { members: string[]; resolver: string; debate: boolean };
-  /** Makes it a remote A2A agent. */
-  remote?: { url: string; skill?: string; tokenEnv?: string };
+  /** Makes it a remote A2A agent. The fleet adds `skills`, from its card. */
+  remote?: { url: string; skill?: string; tokenEnv?: string; skills?: string };
   source: Source;
 }
 

@@ -4,6 +4,7 @@ import { abilities } from './tool-names';
 const PROMPT_CHARACTERS = 6000;
 const LINE_CHARACTERS = 400;
 const DESCRIPTION_CHARACTERS = 240;
+const SKILLS_CHARACTERS = 1000;
 const SEARCH_RESULTS = 12;
 
 /** Lists agents for a prompt. A roster that fits reads the same for every task, so that the prompt stays cached. */
@@ -42,7 +43,13 @@ function fitting(agents: Iterable<Agent>): string[] {
 function line(agent: Agent): string {
   const traits = [...kind(agent), ...(agent.role ? [`role ${agent.role}`] : [])].join(', ');
   const description = clip(agent.description.replaceAll(/\s+/g, ' '), DESCRIPTION_CHARACTERS);
-  return `- ${agent.name} (${clip(traits, LINE_CHARACTERS - DESCRIPTION_CHARACTERS)}): ${description}`;
+  return `- ${agent.name} (${clip(traits, LINE_CHARACTERS - DESCRIPTION_CHARACTERS)}): ${description}${skillsOf(agent)}`;
+}
+
+function skillsOf({ remote }: Agent): string {
+  if (!remote?.skills) return '';
+  const choice = remote.skill ? '' : ', the choice in input.skill';
+  return ` Skills (arguments go in input${choice}): ${clip(remote.skills, SKILLS_CHARACTERS)}`;
 }
 
 function kind({ remote, panel, fleet, tools, writes }: Agent): string[] {
@@ -66,7 +73,9 @@ function rank(agents: Agent[], query: string): Agent[] {
   const holders = new Map<string, number>();
   const matches = agents.map((agent) => {
     const title = `${agent.name} ${agent.role ?? ''}`;
-    const shared = [...stems(`${title} ${agent.description}`)].filter((stem) => wanted.has(stem));
+    const shared = [...stems(`${title} ${agent.description} ${agent.remote?.skills ?? ''}`)].filter((stem) =>
+      wanted.has(stem),
+    );
     for (const stem of shared) holders.set(stem, (holders.get(stem) ?? 0) + 1);
     return { agent, shared, title: stems(title) };
   });

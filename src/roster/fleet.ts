@@ -9,6 +9,8 @@ export interface Availability {
   cause?: string;
   /** The version that it really has. */
   version?: string;
+  /** What a remote agent's card says that it can do, on one line. */
+  skills?: string;
 }
 
 type Refusal = { refused: 'unknown' | 'ambiguous' | 'denied' | 'unavailable' | 'outside'; message: string };
@@ -32,8 +34,7 @@ export async function checkFleet(
   definitions: Definitions,
   availability: (agent: Agent) => Promise<Availability>,
 ): Promise<Fleet> {
-  const all = definitions.agents;
-  const { unavailable, problems } = await probe(definitions, availability);
+  const { all, unavailable, problems } = await probe(definitions, availability);
 
   const refusal = (agent: Agent, by?: Agent): Refusal | undefined => {
     const { name } = agent;
@@ -153,5 +154,8 @@ async function probe({ agents, deny }: Definitions, availability: (agent: Agent)
     const missing = [...agent.panel.members, agent.panel.resolver].find((name) => !canServe(name));
     if (missing) leaveOut(agent, `Its panel needs "${missing}". ${unavailable.get(missing) ?? ''}`.trim());
   }
-  return { unavailable, problems };
+  const all = probed.map(({ agent, skills }) =>
+    skills && agent.remote ? { ...agent, remote: { ...agent.remote, skills } } : agent,
+  );
+  return { all, unavailable, problems };
 }

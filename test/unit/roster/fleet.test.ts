@@ -67,6 +67,14 @@ deny: [Agent(explorer)]
     assert.match(outcome((await fleetOf('deny: [Agent(sharp)]', {}, files)).fleet.find('C# Expert')), /^denied/);
   });
 
+  it("tells a coordinator of a remote agent's skills", async () => {
+    const { fleet } = await fleetOf('agents: { far: { description: A, url: "http://127.0.0.1:1/" } }', {
+      far: { skills: 'translate' },
+    });
+    assert.match(fleet.describe().text, /^- far .*input\.skill\): translate$/m);
+    assert.match(fleet.search('translate'), /^- far /);
+  });
+
   it('keeps 1,000 agents from flooding a prompt or a message, and finds the one that suits', async () => {
     const filler = Array.from(
       { length: 999 },
