@@ -64,6 +64,16 @@ export function standingPatch({ state }: Session, { attempt }: Job): string | un
     .at(-1);
 }
 
+/** The library swaps the `a/` and `b/` of file names only in a patch with git's headers. */
+function reversed(patch: string): string {
+  const files = reversePatch(parsePatch(patch)).map((file) => {
+    const { isGit, oldFileName = '', newFileName = '' } = file;
+    if (isGit || !/^(b\/|\/dev\/null)/.test(oldFileName) || !/^(a\/|\/dev\/null)/.test(newFileName)) return file;
+    return { ...file, oldFileName: oldFileName.replace(/^b/, 'a'), newFileName: newFileName.replace(/^a/, 'b') };
+  });
+  return formatPatch(files);
+}
+
 /** The agent's own files never get its patch, so a later one starts from the same files, and replaces the earlier. */
 const patchTool = (session: Session, job: Job) =>
   defineTool({
@@ -76,9 +86,8 @@ const patchTool = (session: Session, job: Job) =>
       const stage = async (diff = '') => (diff.trim() ? stagePatch(layer, diff, (path) => access.writable(path)) : []);
       const earlier = standingPatch(session, job);
       if (patch === earlier) return 'Its patch is as before.';
-      const undone: string[] = earlier
-        ? await stage(formatPatch(reversePatch(parsePatch(earlier)))).catch(() => [])
-        : [];
+      // If the user has changed those lines since, the new patch may still fit as it is.
+      const undone: string[] = earlier ? await stage(reversed(earlier)).catch(() => []) : [];
       try {
         const paths = await stage(patch);
         const dropped = undone.filter((path) => !paths.includes(path));

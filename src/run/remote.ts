@@ -7,7 +7,7 @@ import type { EventBody } from '../protocol/events';
 import { clip, headline, messageOf } from '../protocol/format';
 import type { Report } from '../protocol/plan';
 import { noUsage } from '../protocol/usage';
-import type { Peer } from '../remote/a2a/client';
+import { Refused, type Peer } from '../remote/a2a/client';
 import { followTask, neverArrived, sendLetter, type Letter, type Reply, type Watcher } from '../remote/a2a/task';
 import type { Asker } from './approvals';
 import { renderInput } from './attachments';
@@ -64,6 +64,7 @@ async function exchange(session: Session, job: Job, talk: (watcher: Watcher) => 
     const cause = causeOf(agent, error);
     const task = attempt.remote?.task;
     if (task) throw final(`Its task ${task} cannot be followed. ${cause}`);
+    if (error instanceof Refused) throw final(cause);
     throw neverArrived(error) ? new Error(`It did not take the message. ${cause}`) : final(`${cause}\n${UNKNOWN}`);
   } finally {
     clearTimeout(timer);

@@ -96,16 +96,15 @@ function cardAddresses(url: string): string[] {
   return [...folders].flatMap((folder) => CARD_PATHS.map((path) => origin + folder + path));
 }
 
-function parseCard(json: object): AgentCard {
-  const card = new DefaultAgentCardResolver({ legacyCompat }).normalizeAgentCard(json);
-  // The resolver hands a 1.0 card back as it came, with its empty lists missing.
-  const whole = card === json ? { ...AgentCard.fromJSON(json), ...schemesOf(card) } : card;
-  if (!whole.supportedInterfaces.length) throw new Error('It names no address for requests.');
-  return whole;
+function parseCard(json: Partial<AgentCard>): AgentCard {
+  const card = json.supportedInterfaces?.length
+    ? AgentCard.fromJSON(json)
+    : new DefaultAgentCardResolver({ legacyCompat }).normalizeAgentCard({ protocolVersion: '0.3', ...json });
+  // The SDK's own server writes schemes in their in-memory form, which its parser drops.
+  for (const [name, given] of Object.entries(json.securitySchemes ?? {}))
+    if (given.scheme?.$case) card.securitySchemes[name] = given;
+  return card;
 }
-
-const schemesOf = ({ securitySchemes = {} }: Partial<AgentCard>) =>
-  Object.values(securitySchemes).some((each) => each.scheme?.$case) && { securitySchemes };
 
 async function fetchCard(address: Address, signal: AbortSignal): Promise<AgentCard> {
   const get = fetchAt(address);
@@ -116,8 +115,9 @@ async function fetchCard(address: Address, signal: AbortSignal): Promise<AgentCa
       const text = await response.text();
       if (response.status === 404) continue;
       if (!response.ok) throw new Error(`HTTP ${response.status}.`);
-      const json = JSON.parse(text) as object;
-      return parseCard('url' in json ? { protocolVersion: '0.3', ...json } : json);
+      const json = JSON.parse(text) as Partial<AgentCard>;
+      if (!json.supportedInterfaces?.length && !('url' in json)) throw new Error('It names no address for requests.');
+      return parseCard(json);
     } catch (error) {
       if (signal.aborted || (error instanceof Error && 'syscall' in error)) throw error;
       fault ??=

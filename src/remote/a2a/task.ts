@@ -57,7 +57,6 @@ export interface Watcher {
 
 /** Whether a message that met this error is known to have started nothing. */
 export const neverArrived = (error: unknown): boolean =>
-  error instanceof Refused ||
   error instanceof A2AError ||
   (error instanceof Error && 'syscall' in error && (error.syscall === 'connect' || error.syscall === 'getaddrinfo'));
 
