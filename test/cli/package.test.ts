@@ -41,10 +41,10 @@ describe('baton.vsix', function () {
     files = await listFiles({ cwd: checkout, packageManager: PackageManager.None });
   });
 
-  it('is under 5 MB, and holds no source, test, source map or native code', () => {
+  it('is under 5 MB, and holds no source, test, source map, command line or native code', () => {
     assert.ok(statSync(vsix).size < 5_000_000);
     const needed =
-      /^(package\.json|README\.md|CHANGELOG\.md|LICENSE|media\/.+|dist\/[\w.-]+\.(js|txt)|dist\/webview\/[\w-]+\.(js|css|ttf))$/;
+      /^(package\.json|README\.md|CHANGELOG\.md|LICENSE|media\/.+|dist\/(?!cli\.|index\.|testing\.)[\w.-]+\.(js|txt)|dist\/webview\/[\w-]+\.(js|css|ttf))$/;
     assert.deepEqual(
       files.filter((file) => !needed.test(file)),
       [],
