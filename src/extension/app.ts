@@ -1,10 +1,13 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../protocol/format';
+import { needsUser } from '../protocol/select';
 import type { Run } from '../run/api';
 import type { Engine } from '../run/engine';
 import type { EditorModels } from './models';
 
 const BATCH_MS = 100;
+/** An open run holds all its transcripts, so those beyond this many are closed once they are idle. */
+const IDLE_RUNS = 10;
 const CURRENT_RUN = 'currentRun';
 
 /** An error with a button for the next step. `App.command` shows both. */
@@ -20,6 +23,7 @@ export class ActionableError extends Error {
 /** What every feature of the extension shares: the engine, and the runs that this window has open. */
 export class App {
   readonly #runs = new Map<string, Run>();
+  readonly #unsubscribers = new Map<string, () => void>();
   readonly #selected = new vscode.EventEmitter<Run | undefined>();
   readonly #changed = new vscode.EventEmitter<Run>();
   readonly #loadEngine: (app: App) => Promise<Engine>;
@@ -42,7 +46,7 @@ export class App {
     context.subscriptions.push(this.#selected, this.#changed);
   }
 
-  /** The runs that this window has started or looked at, by id. */
+  /** The runs that this window has started or lately looked at, by id. */
   get runs(): ReadonlyMap<string, Run> {
     return this.#runs;
   }
@@ -96,7 +100,11 @@ export class App {
         this.#changed.fire(run);
       }, BATCH_MS);
     };
-    this.context.subscriptions.push({ dispose: run.subscribe(schedule) }, { dispose: () => clearTimeout(timer) });
+    const unsubscribe = run.subscribe(schedule);
+    this.#unsubscribers.set(run.state.id, () => {
+      unsubscribe();
+      clearTimeout(timer);
+    });
     schedule();
     return run;
   }
@@ -111,9 +119,8 @@ export class App {
   /** Deletes a stored run. */
   async remove(id: string): Promise<void> {
     await (await this.engine()).remove(id);
-    const run = this.#runs.get(id);
-    this.#runs.delete(id);
-    if (run && run === this.#current) this.#show(undefined);
+    this.#close(id);
+    if (id === this.#current?.state.id) this.#show(undefined);
   }
 
   /** Registers a command whose errors are logged and shown to the user. */
@@ -142,12 +149,18 @@ export class App {
   async restartEngine(): Promise<void> {
     await this.dispose();
     this.#engine = undefined;
-    this.#runs.clear();
     this.#show(undefined);
   }
 
   async dispose(): Promise<void> {
+    for (const id of this.#runs.keys()) this.#close(id);
     await (await this.#engine)?.dispose();
+  }
+
+  #close(id: string): void {
+    this.#unsubscribers.get(id)?.();
+    this.#unsubscribers.delete(id);
+    this.#runs.delete(id);
   }
 
   #show(run: Run | undefined): void {
@@ -155,6 +168,10 @@ export class App {
     void this.context.workspaceState.update(CURRENT_RUN, run?.state.id);
     if (run === this.#current) return;
     this.#current = run && this.track(run);
+    const idle = [...this.#runs.values()].filter(
+      (open) => open !== this.#current && open.state.status !== 'running' && !needsUser(open.state),
+    );
+    for (const { state } of idle.slice(0, -IDLE_RUNS)) this.#close(state.id);
     this.#selected.fire(this.#current);
   }
 

@@ -20,7 +20,10 @@ export function registerRunCommands(app: App): void {
   onRun('baton.stopSubTask', async (run, target) =>
     run.stop(target.group ?? (await pickSubTask(run, target, 'stop', (subTask) => !hasEnded(subTask)))),
   );
-  onRun('baton.pause', (run) => run.pause());
+  onRun('baton.pause', (run) => {
+    const title = 'Pausing once the requests in flight have ended';
+    return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => run.pause());
+  });
   onRun('baton.resume', async (run) => {
     if (run.state.settings.demo) await (await import('../demo')).resumeDemo(run);
     else await run.resume(await optionsToResume(run));

@@ -1,17 +1,16 @@
 import type { ReactNode } from 'react';
-import { textOf } from '../../src/protocol/conversation';
 import { progressOf } from '../../src/protocol/progress';
 import { leadAttempts } from '../../src/protocol/select';
-import type { Attempt, Ending, RunState, SubTask } from '../../src/protocol/state';
-import { Button, Icon, IconButton, Notice } from '../shared/controls';
-import { Markdown } from '../shared/markdown';
-import { StatusIcon, statusLabel } from '../shared/status';
+import type { Attempt, RunState, SubTask } from '../../src/protocol/state';
+import { Icon, IconButton, Notice } from '../shared/controls';
+import { StatusIcon } from '../shared/status';
 import { UserMessage } from '../shared/transcript/row-view';
 import { Transcript } from '../shared/transcript/transcript';
-import { runCommand, send } from './channel';
+import { send } from './channel';
+import { EndingView, needsTelling } from './ending';
 import { PlanSummary } from './plan-summary';
 
-const stacked = (nodes: ReactNode[]): ReactNode => nodes.length > 0 && <div className="stack">{nodes}</div>;
+const stacked = (nodes: ReactNode[] = []): ReactNode => nodes.length > 0 && <div className="stack">{nodes}</div>;
 
 /** Messages that no agent has read yet. */
 const unread = (run: RunState, subTask?: string): ReactNode[] =>
@@ -23,66 +22,17 @@ const unread = (run: RunState, subTask?: string): ReactNode[] =>
 export function Conversation({ run }: { run: RunState }) {
   const leads = leadAttempts(run);
   const plans = [...run.plans.values()];
-  const leadAt = (at: number) => leads.findLast(({ startedAt, endedAt = Infinity }) => startedAt < at || endedAt <= at);
-
-  /** What happened outside the lead's transcript during its turn or, without a lead, before the first turn. */
-  function besides(lead?: Attempt): ReactNode[] {
-    const calls = run.transcripts
-      .get(lead?.id ?? '')
-      ?.entries.flatMap((entry) => (entry.kind === 'reply' ? entry.blocks : []));
-    const hasCard = (call?: string) => calls?.some((block) => block.type === 'tool_use' && block.id === call);
-    const moments = [
-      ...run.notices.map(({ at, severity, text }, n) => ({
-        at,
-        node: (
-          <Notice key={`notice ${n}`} severity={severity}>
-            {text}
-          </Notice>
-        ),
-      })),
-      ...run.endings.map((ending, n) => ({
-        at: ending.at,
-        node: needsTelling(run, ending, lead) && (
-          <EndingView key={`ending ${n}`} run={run} ending={ending} lead={lead} />
-        ),
-      })),
-    ];
-    return [
-      ...plans
-        .filter((plan) => plan.attempt === lead?.id && plan.state !== 'void' && !hasCard(plan.call))
-        .map((plan) => <PlanSummary key={plan.id} run={run} plan={plan} />),
-      ...moments
-        .filter(({ at, node }) => node && leadAt(at) === lead)
-        .toSorted((a, b) => a.at - b.at)
-        .map(({ node }) => node),
-    ];
-  }
-
-  // A saved plan starts with no message.
-  const opening = plans.some(({ attempt }) => !attempt) ? [<UserMessage key="task" input={{ text: run.task }} />] : [];
-
-  function handoff(lead: Attempt): ReactNode {
-    const previous = leads[leads.indexOf(lead) - 1];
-    if (!previous || previous.agent === lead.agent) return undefined;
-    return (
-      <div className="handoff row small">
-        <Icon name="arrow-swap" />
-        <span>
-          {previous.agent} handed the chat to <strong>{lead.agent}</strong>
-        </span>
-      </div>
-    );
-  }
-
+  const asides = asidesOf(run, leads);
+  const previous = new Map(leads.map((lead, n) => [lead, leads[n - 1]]));
   return (
     <Transcript
       run={run}
       attempts={leads.map(({ id }) => id)}
       label="Conversation"
-      header={stacked([...opening, ...besides()])}
+      header={stacked(asides.get(undefined))}
       omit={(row) => row.kind === 'input' && row.entry.label === 'Workspace'}
-      before={handoff}
-      after={(lead) => stacked(besides(lead))}
+      before={(lead) => handoff(previous.get(lead), lead)}
+      after={(lead) => stacked(asides.get(lead.id))}
       footer={stacked([...waiting(run, leads.at(-1)), ...unread(run)])}
       renderCall={(block, attempt) => {
         const plan = plans.find(({ call, attempt: planner }) => call === block.id && planner === attempt);
@@ -91,6 +41,56 @@ export function Conversation({ run }: { run: RunState }) {
     />
   );
 }
+
+/** What happened outside the lead's transcript, by the turn that it came in. Undefined is before the first. */
+function asidesOf(run: RunState, leads: Attempt[]): Map<string | undefined, ReactNode[]> {
+  const asides = new Map<string | undefined, ReactNode[]>();
+  const add = (turn: string | undefined, node: ReactNode) => asides.set(turn, [...(asides.get(turn) ?? []), node]);
+
+  for (const plan of run.plans.values()) {
+    // A saved plan starts with no message.
+    if (!plan.attempt && !asides.size) add(undefined, <UserMessage key="task" input={{ text: run.task }} />);
+    // Until its reply has ended, a plan's call has no row to stand in.
+    const hasCard = run.transcripts
+      .get(plan.attempt ?? '')
+      ?.entries.some(
+        (entry) =>
+          entry.kind === 'reply' && entry.blocks.some((block) => block.type === 'tool_use' && block.id === plan.call),
+      );
+    if (plan.state !== 'void' && !hasCard) add(plan.attempt, <PlanSummary key={plan.id} run={run} plan={plan} />);
+  }
+
+  let begun = 0;
+  for (const [key, moment] of [...run.notices, ...run.endings].toSorted((a, b) => a.at - b.at).entries()) {
+    while (hasBegun(leads[begun], moment.at)) begun++;
+    const lead = leads[begun - 1];
+    if ('severity' in moment)
+      add(
+        lead?.id,
+        <Notice key={key} severity={moment.severity}>
+          {moment.text}
+        </Notice>,
+      );
+    else if (needsTelling(run, moment, lead))
+      add(lead?.id, <EndingView key={key} run={run} ending={moment} lead={lead} />);
+  }
+  return asides;
+}
+
+/** A turn can start in the millisecond in which the last one ended, and that ending is not its own. */
+const hasBegun = (lead: Attempt | undefined, at: number): boolean =>
+  lead !== undefined && (lead.startedAt < at || (lead.endedAt ?? Infinity) <= at);
+
+const handoff = (from: Attempt | undefined, to: Attempt): ReactNode =>
+  from !== undefined &&
+  from.agent !== to.agent && (
+    <div className="handoff row small">
+      <Icon name="arrow-swap" />
+      <span>
+        {from.agent} handed the chat to <strong>{to.agent}</strong>
+      </span>
+    </div>
+  );
 
 /** Fills the silence between a request and the first word of its reply. */
 function waiting(run: RunState, attempt?: Attempt): ReactNode[] {
@@ -103,54 +103,6 @@ function waiting(run: RunState, attempt?: Attempt): ReactNode[] {
       {attempt.action}
     </div>,
   ];
-}
-
-/** The answer, unless the transcript already ends with it. */
-function unsaid(run: RunState, { answer }: Ending, lead?: Attempt): string {
-  const reply = run.transcripts.get(lead?.id ?? '')?.entries.findLast((entry) => entry.kind === 'reply');
-  return reply && textOf(reply.blocks).includes(answer.trim()) ? '' : answer;
-}
-
-const needsTelling = (run: RunState, ending: Ending, lead?: Attempt): boolean =>
-  ending.status !== 'complete' || ending.gaps.length > 0 || unsaid(run, ending, lead) !== '';
-
-const SEVERITIES = {
-  complete: 'info',
-  stopped: 'info',
-  partial: 'warning',
-  blocked: 'error',
-  failed: 'error',
-} as const;
-
-/** The engine's own account of how a turn ended, whatever the answer claims. */
-function EndingView({ run, ending, lead }: { run: RunState; ending: Ending; lead?: Attempt }) {
-  const { status, cause, gaps } = ending;
-  const answer = unsaid(run, ending, lead);
-  const cutShort = status === 'stopped' || (status === 'failed' && !lead?.report);
-  return (
-    <>
-      {answer && answer !== cause && <Markdown text={answer} />}
-      {(status !== 'complete' || gaps.length > 0) && (
-        <Notice severity={SEVERITIES[status]}>
-          <strong>{status === 'complete' ? 'Complete, with gaps' : statusLabel(status)}.</strong> {cause}
-          {gaps.length > 0 && (
-            <ul className="gaps" aria-label="Gaps and blockers">
-              {gaps.map((gap, n) => (
-                <li key={n}>{gap}</li>
-              ))}
-            </ul>
-          )}
-          {cutShort && ending === run.endings.at(-1) && run.status === status && (
-            <div className="ending-actions">
-              <Button onClick={() => runCommand('baton.resume', { run: run.id })}>
-                {status === 'stopped' ? 'Resume' : 'Try again'}
-              </Button>
-            </div>
-          )}
-        </Notice>
-      )}
-    </>
-  );
 }
 
 /** While the composer addresses a sub-task, the view shows that sub-task's side of things. */

@@ -9,13 +9,13 @@ const LIST_ID = 'file-suggestions';
 export function useFileSuggestions(text: string, caret: number, replace: (text: string, caret: number) => void) {
   const mention = mentionAt(text, caret);
   const query = mention?.query;
-  const [found, setFound] = useState<{ paths: string[]; active: number }>({ paths: [], active: 0 });
+  const [found, setFound] = useState<{ query?: string; paths: string[]; active: number }>({ paths: [], active: 0 });
   const close = () => setFound({ paths: [], active: 0 });
 
   useEffect(() => {
     if (query === undefined) return undefined;
     let wanted = true;
-    const offer = (paths: string[]) => wanted && setFound({ paths, active: 0 });
+    const offer = (paths: string[]) => wanted && setFound({ query, paths, active: 0 });
     request({ type: 'findFiles', query }).then(offer, () => offer([]));
     return () => void (wanted = false);
   }, [query]);
@@ -33,9 +33,11 @@ export function useFileSuggestions(text: string, caret: number, replace: (text: 
   function takeKey({ key, shiftKey }: KeyboardEvent): boolean {
     if (!paths.length || shiftKey) return false;
     if (key === 'ArrowDown' || key === 'ArrowUp')
-      setFound({ paths, active: (active + (key === 'ArrowUp' ? paths.length - 1 : 1)) % paths.length });
-    else if (key === 'Enter' || key === 'Tab') accept(paths[active]);
-    else if (key === 'Escape') close();
+      setFound({ ...found, active: (active + (key === 'ArrowUp' ? paths.length - 1 : 1)) % paths.length });
+    else if (key === 'Enter' || key === 'Tab') {
+      // A list that is a keystroke behind would insert the wrong file.
+      if (found.query === query) accept(paths[active]);
+    } else if (key === 'Escape') close();
     else return false;
     return true;
   }

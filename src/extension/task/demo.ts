@@ -16,6 +16,11 @@ export function placeOfWindow(): Place {
 export function registerDemo(app: App, draft: Draft, view: { showText(): void; focus(): Promise<void> }): void {
   const { extensionPath, globalStorageUri } = app.context;
 
+  async function canPlayHere(): Promise<boolean> {
+    const folder = firstFolder();
+    return folder !== undefined && isSample(folder) && isPristine(extensionPath, folder);
+  }
+
   async function play(): Promise<void> {
     const { playDemo } = await import('../../demo');
     app.select(await playDemo(await app.engine()));
@@ -24,7 +29,7 @@ export function registerDemo(app: App, draft: Draft, view: { showText(): void; f
 
   /** A new copy plays by itself if it was made for that, or if there is no model to give the task to. */
   async function greet(): Promise<void> {
-    if ((await (await app.engine()).list()).length) return;
+    if (!(await canPlayHere()) || (await (await app.engine()).list()).length) return;
     const hasModel = await app.models.catalog.resolve().catch(() => undefined);
     if (!hasModel || firstFolder()?.startsWith(globalStorageUri.fsPath)) return play();
     draft.text ||= (await import('../../demo/script')).DEMO_TASK;
@@ -33,13 +38,12 @@ export function registerDemo(app: App, draft: Draft, view: { showText(): void; f
   }
 
   app.command('baton.runDemo', async () => {
-    const folder = firstFolder();
-    if (folder !== undefined && isSample(folder) && (await isPristine(extensionPath, folder))) return play();
+    if (await canPlayHere()) return play();
     const copy = vscode.Uri.joinPath(globalStorageUri, 'demo', Date.now().toString(36), 'baton-sample');
     await copySample(extensionPath, copy.fsPath);
     const forceNewWindow = placeOfWindow() === 'project';
     await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(copy.fsPath), { forceNewWindow });
   });
 
-  if (placeOfWindow() === 'sample') greet().catch(app.showError);
+  greet().catch(app.showError);
 }

@@ -10,6 +10,13 @@ import type { App } from '../app';
 const FORMAT = 1;
 const MAX_ATTACHMENTS = 50;
 
+/** The attachments without repeats. It throws if there are too many for one message. */
+export function forOneMessage(attachments: Attachment[]): Attachment[] {
+  const unique = new Map(attachments.map((item) => [JSON.stringify(item), item]));
+  if (unique.size <= MAX_ATTACHMENTS) return [...unique.values()];
+  throw new Error(`A message takes up to ${MAX_ATTACHMENTS} attachments. Name their folder in the text instead.`);
+}
+
 interface Stored {
   text: string;
   /** For the next new run. A run that exists holds its own. */
@@ -90,10 +97,7 @@ export class Draft {
   }
 
   async attach(...added: Attachment[]): Promise<void> {
-    const unique = new Map([...this.attachments, ...added].map((item) => [JSON.stringify(item), item]));
-    if (unique.size > MAX_ATTACHMENTS)
-      throw new Error(`A message takes up to ${MAX_ATTACHMENTS} attachments. Name the folder in your task instead.`);
-    await this.#storeAttachments([...unique.values()]);
+    await this.#storeAttachments(forOneMessage([...this.attachments, ...added]));
   }
 
   async detach(...removed: Attachment[]): Promise<void> {

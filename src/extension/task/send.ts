@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { UserInput } from '../../protocol/input';
 import type { RunOptions } from '../../run/api';
 import type { App } from '../app';
-import type { Draft } from './draft';
+import { forOneMessage, type Draft } from './draft';
 import { mentionedFiles } from './files';
 
 /** Starts a run with the composer's choices. What they leave unset falls to the limits of `.baton/agents.yaml`. */
@@ -21,7 +21,7 @@ export async function sendDraft(app: App, draft: Draft, text: string): Promise<v
   const { conversation, subTask, attachments } = draft;
   if (!text.trim() && !(conversation && attachments.length))
     throw new Error(conversation ? 'The message is empty. Write it first.' : 'The task is empty. Describe it first.');
-  const input = { text: text.trim(), attachments: [...attachments, ...mentionedFiles(text)] };
+  const input = { text: text.trim(), attachments: forOneMessage([...attachments, ...mentionedFiles(text)]) };
   if (conversation) {
     await app.models.ensureReady(draft.choices.model);
     await conversation.send(input, { subTask });
