@@ -1,6 +1,6 @@
 import { textOf } from './conversation';
 import type { RunEvent } from './events';
-import { formatSpend, headline } from './format';
+import { formatSpend, headline, plural } from './format';
 
 /** What an event says beyond its kind, its origin and its status, in one line. It may be empty. */
 export const describeEvent = (event: RunEvent): string => headline(gistOf(event) ?? '', 200);
@@ -32,7 +32,11 @@ function gistOf(event: RunEvent): string | undefined {
     case 'promptDefined':
       return event.tools.map(({ name }) => name).join(', ');
     case 'attemptStarted':
-      return `${event.agent} on ${event.model.resolved}`;
+      return `${event.agent} as ${event.role}`;
+    case 'promptChosen':
+      return event.model;
+    case 'merged':
+      return `${plural(event.files.length, 'file')}, ${plural(event.conflicts.length, 'conflict')}`;
     case 'prompted':
       return event.label ?? textOf(event.blocks);
     case 'replied': {

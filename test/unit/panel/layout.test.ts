@@ -74,6 +74,27 @@ describe('the layout of the plan graph', () => {
     assert.equal(lay(items, false).nodes[0]!.members.length, 3);
   });
 
+  it('leaves a group in its place when it is unfolded', () => {
+    const items = [1, 2].map((n) => spec(`each#${n}`, { group: 'each', dependencies: ['top'] }));
+    const specs = [
+      spec('top'),
+      spec('team'),
+      spec('team/a', { parent: 'team' }),
+      ...items,
+      spec('late', { dependencies: ['team'] }),
+    ];
+    assert.deepEqual(places(specs, false), ['top 0,0', 'team 0,1', 'team/a 0,2', 'each 1,0', 'late 1,1']);
+    assert.deepEqual(places(specs, true), [
+      'top 0,0',
+      'team 0,3',
+      'team/a 0,4',
+      'each 1,0',
+      'each#1 1,1',
+      'each#2 1,2',
+      'late 1,3',
+    ]);
+  });
+
   it('draws a plan that is not valid yet', () => {
     const cycle = [spec('a', { dependencies: ['b', 'missing'] }), spec('b', { dependencies: ['a', 'b'] })];
     assert.equal(lay(cycle).nodes.length, 2);

@@ -101,6 +101,7 @@ export function Graph({ run, selected, overlaps, show, onAdd }: Props) {
                   id={node.id}
                   face={faceOf(run, node, index, overlaps)}
                   box={boxOf(node, nodeWidth)}
+                  faceWidth={nodeWidth}
                   level={node.level}
                   count={node.members.length}
                   open={node.open}

@@ -65,7 +65,7 @@ export function layOut(subTasks: SubTask[], options: LayoutOptions): Layout {
       const level = within ? within.level + 1 : 0;
       const node = { id, subTask, members, within, level, open, column: 0, row: 0, columns: 1, rows };
       const inner = open ? layOutScope(members, node) : undefined;
-      if (inner) Object.assign(node, { columns: inner.columns, rows: rows + inner.rows });
+      if (inner) node.columns = inner.columns;
       // Items wait for what their group waits for, and that is drawn once.
       const needs = inGroup ? [] : unit.flatMap(({ dependencies }) => dependencies);
       return { node, inner, names: [id, ...items.map((item) => item.id)], needs };
@@ -101,40 +101,51 @@ function createGrid() {
 
 function place(blocks: Block[], outermost: boolean): Layout {
   const named = new Map(blocks.flatMap((block) => block.names.map((name) => [name, block] as const)));
-  const layout: Layout = { nodes: [], edges: [], columns: 0, rows: 0 };
+  const edges: GraphEdge[] = [];
   const grid = createGrid();
   const visited = new Set<Block>();
 
   function visit(block: Block): void {
     if (visited.has(block)) return;
     visited.add(block);
-    const { node, inner, needs } = block;
-    const sources = [...new Set(needs.map((name) => named.get(name)))]
-      .filter((source) => source !== undefined)
-      .filter((source) => source !== block);
+    const { node, needs } = block;
+    const sources = [...new Set(needs.flatMap((name) => named.get(name) ?? []))].filter((source) => source !== block);
     sources.forEach(visit);
     // A dependency that is yet to stream in will need a column.
     const least = outermost && needs.length ? 1 : 0;
     node.column = Math.max(least, ...sources.map((source) => source.node.column + source.node.columns));
-
-    const beside = sources.length ? Math.min(...sources.map((source) => source.node.row)) : 0;
-    node.row = grid.claim(node, beside);
-
-    layout.columns = Math.max(layout.columns, node.column + node.columns);
-    layout.rows = Math.max(layout.rows, node.row + node.rows);
-    layout.nodes.push(node);
-    for (const source of sources) layout.edges.push({ from: source.node, to: node });
-    if (!inner) return;
-    for (const child of inner.nodes) {
-      child.column += node.column;
-      child.row += node.row + node.rows - inner.rows;
-      layout.nodes.push(child);
-    }
-    layout.edges = layout.edges.concat(inner.edges);
+    node.row = grid.claim(node, sources.length ? Math.min(...sources.map((source) => source.node.row)) : 0);
+    for (const source of sources) edges.push({ from: source.node, to: node });
   }
 
   blocks.forEach(visit);
-  return layout;
+  const nodes = unfold(blocks);
+  return {
+    nodes,
+    edges: edges.concat(blocks.flatMap(({ inner }) => inner?.edges ?? [])),
+    columns: Math.max(0, ...nodes.map(({ column, columns }) => column + columns)),
+    rows: Math.max(0, ...nodes.map(({ row, rows }) => row + rows)),
+  };
+}
+
+/** Inserts rows beneath the nodes that are open, so that unfolding one moves only what lies below it. */
+function unfold(blocks: Block[]): GraphNode[] {
+  const inserted = new Map<number, number>();
+  for (const { node, inner } of blocks) {
+    const below = node.row + node.rows;
+    if (inner) inserted.set(below, Math.max(inner.rows, inserted.get(below) ?? 0));
+  }
+  const insertions = [...inserted];
+  return blocks.flatMap(({ node, inner }) => {
+    node.row += insertions.reduce((sum, [row, count]) => sum + (row <= node.row ? count : 0), 0);
+    if (!inner) return [node];
+    for (const child of inner.nodes) {
+      child.column += node.column;
+      child.row += node.row + node.rows;
+    }
+    node.rows += inner.rows;
+    return [node, ...inner.nodes];
+  });
 }
 
 /** The node that an arrow key leads to: along an edge where there is one, and otherwise the nearest in that direction. */

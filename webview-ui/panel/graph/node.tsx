@@ -59,6 +59,8 @@ interface Props {
   id: string;
   face: Face;
   box: Box;
+  /** The head of a wide frame keeps to its first column, where it is in view. */
+  faceWidth: number;
   level: number;
   /** How many sub-tasks it holds. */
   count: number;
@@ -68,7 +70,7 @@ interface Props {
   tabbable: boolean;
 }
 
-function Node({ id, face, box, level, count, open, needs, selected, tabbable }: Props) {
+function Node({ id, face, box, faceWidth, level, count, open, needs, selected, tabbable }: Props) {
   const { title, status, agent, activity, brief, flags, time, branches } = face;
   const taken = branches?.find((branch) => branch.taken);
   const spoken = [
@@ -94,7 +96,7 @@ function Node({ id, face, box, level, count, open, needs, selected, tabbable }: 
       aria-expanded={count ? open : undefined}
     >
       <span className="screen-reader-only">{spoken.filter(Boolean).join(', ')}</span>
-      <div aria-hidden>
+      <div aria-hidden style={{ maxWidth: faceWidth }}>
         <div className="row">
           {' '}
           <StatusIcon status={status} />
