@@ -2,6 +2,7 @@ import { rgPath } from '@vscode/ripgrep';
 import { configFromEnv, createCatalog } from '../models/catalog';
 import { createEngine, type Engine } from '../run/engine';
 import { folderWorkspace } from '../staging/workspace';
+import { terminalSignIn } from './sign-in';
 
 /** Someone can be asked only if they can both see the question and type. */
 export const isInteractive = (): boolean => !!process.stdin.isTTY && !!process.stderr.isTTY;
@@ -14,5 +15,6 @@ export function engineIn(folder = process.cwd()): Engine {
     ripgrep: rgPath,
     interactive: isInteractive(),
     trusted: () => true,
+    signIn: terminalSignIn(isInteractive()),
   });
 }

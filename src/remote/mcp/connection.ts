@@ -147,7 +147,7 @@ export function createConnection(server: McpServer, options: ConnectionOptions):
 function causeOf(error: unknown, server: McpServer, timeout: number): string {
   const status = error instanceof SdkHttpError ? error.status : undefined;
   if (error instanceof UnauthorizedError || status === 401) {
-    return 'refused the credentials. Sign in from the editor, or give it a valid Authorization header.';
+    return 'refused the credentials. Check its Authorization header, or sign in again.';
   }
   if (status === 404 || status === 405)
     return `answered ${status}. Check that its url is one for streamable HTTP, not SSE.`;

@@ -1,16 +1,10 @@
 import assert from 'node:assert/strict';
-import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
 import { createMcpPool } from '../../../src/remote/mcp/pool';
+import { referenceServer, startProtectedServer } from '../../support/mcp';
 import { agentOn } from '../../support/tool-agent';
 
-const reference = (name) =>
-  join(import.meta.dirname, `../../../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
 const awkward = join(import.meta.dirname, '../../fixtures/mcp/awkward-server.mjs');
 const node = (...args) => ({ command: process.execPath, args, env: {} });
 const signal = new AbortController().signal;
@@ -35,7 +29,7 @@ describe('MCP servers', () => {
 
   describe('on stdio', () => {
     it('gives text, images, resources, progress and errors from the reference server', async () => {
-      const agent = await agentOf(poolOf(node(reference('everything'))));
+      const agent = await agentOf(poolOf(node(referenceServer('everything'))));
       assert.equal(await agent.ok('mcp__s__echo', { message: 'hi' }), 'Echo: hi');
       assert.equal((await agent.call('mcp__s__get-tiny-image', {})).content[1].source.media_type, 'image/png');
       assert.match(await agent.ok('mcp__s__get-resource-reference', {}), /\[resource demo:/);
@@ -46,7 +40,7 @@ describe('MCP servers', () => {
 
     it('passes the variables that the entry names, and no provider key', async () => {
       Object.assign(process.env, { ANTHROPIC_API_KEY: 'provider-key', TEST_TOKEN: 'wanted' });
-      const agent = await agentOf(poolOf({ ...node(reference('everything')), env: { TOKEN: '${TEST_TOKEN}' } }));
+      const agent = await agentOf(poolOf({ ...node(referenceServer('everything')), env: { TOKEN: '${TEST_TOKEN}' } }));
       const env = await agent.ok('mcp__s__get-env', {});
       assert.equal(JSON.parse(env).TOKEN, 'wanted');
       assert.doesNotMatch(env, /provider-key/);
@@ -54,7 +48,7 @@ describe('MCP servers', () => {
 
     it('asks before a call, even one that the server calls read-only', async () => {
       const { root } = await agentOn({ 'a.txt': 'hello' });
-      const pool = poolOf(node(reference('filesystem'), root));
+      const pool = poolOf(node(referenceServer('filesystem'), root));
       const [cautious, allowed] = [await agentOf(pool, { allow: [] }), await agentOf(pool)];
       const input = { path: join(root, 'a.txt') };
       await cautious.fails('mcp__s__read_text_file', input);
@@ -119,36 +113,10 @@ describe('MCP servers', () => {
   });
 
   describe('on HTTP', () => {
-    /** The reference server behind a bearer token, beside the least that OAuth needs. */
     async function serve() {
-      const sessions = new Map();
-      const state = { token: 'first', grants: [] };
-      const server = createServer(async (request, response) => {
-        const url = new URL(request.url, base);
-        const json = (body) =>
-          response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
-        const body = async () => Buffer.concat(await request.toArray()).toString();
-        if (url.pathname === '/register') return json({ ...JSON.parse(await body()), client_id: 'baton' });
-        if (url.pathname === '/token') {
-          state.grants.push(new URLSearchParams(await body()).get('grant_type'));
-          return json({ access_token: state.token, token_type: 'Bearer', refresh_token: 'again' });
-        }
-        if (url.pathname !== '/mcp') return response.writeHead(404).end();
-        if (request.headers.authorization !== `Bearer ${state.token}`) return response.writeHead(401).end();
-        const id = request.headers['mcp-session-id'];
-        if (id) return sessions.get(id)?.handleRequest(request, response) ?? response.writeHead(404).end();
-        const transport = new StreamableHTTPServerTransport({
-          sessionIdGenerator: randomUUID,
-          onsessioninitialized: (session) => void sessions.set(session, transport),
-          onsessionclosed: (session) => void sessions.delete(session),
-        });
-        await createEverything().server.connect(transport);
-        return transport.handleRequest(request, response);
-      }).listen(0, '127.0.0.1');
-      await once(server, 'listening');
-      cleanUps.push(() => server.close().closeAllConnections());
-      const base = `http://127.0.0.1:${server.address().port}`;
-      return { url: `${base}/mcp`, sessions, state };
+      const server = await startProtectedServer();
+      cleanUps.push(server.close);
+      return server;
     }
 
     it('sends headers, replaces a session that the server forgot, and ends its own', async () => {
