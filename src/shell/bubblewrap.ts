@@ -44,6 +44,22 @@ export const mountedFolders = (): string[] =>
     .map((line) => line.split(' ')[4] ?? '/')
     .map((path) => path.replace(/\\(\d{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8))));
 
+/**
+ * Unmounting an overlay syncs its whole disk, which can take seconds, and bubblewrap would hold the output open until
+ * then. So only the command gets the output, and bubblewrap's own errors go to a file in `scratch`.
+ */
+export const apartFromOutput = (bubblewrap: string[], scratch: string): string[] => [
+  ...['/bin/sh', '-c', 'exec "$@" 3>&1 >/dev/null 2>"$0"', join(scratch, 'errors')],
+  ...bubblewrap,
+  ...['--', '/bin/sh', '-c', 'exec "$@" >&3 2>&3 3>&-', 'sh'],
+];
+
+/** Why the sandbox of the command that used `scratch` did not start, if it did not. */
+export const startFailure = (scratch: string): string | undefined =>
+  existsSync(join(scratch, 'errors'))
+    ? /^bwrap: .*/m.exec(readFileSync(join(scratch, 'errors'), 'utf8'))?.[0]
+    : undefined;
+
 /** Covers those files of a root's repository that would give away a secret. */
 export async function redactedGit(job: Job, index: number): Promise<MountPoint[]> {
   const [root, folder] = [job.stack.roots[index], join(job.scratch, `git-${index}`)];
@@ -95,13 +111,16 @@ export async function confineWithBubblewrap(
   mounts.sort((a, b) => a.at.length - b.at.length);
   const [cwd = '/'] = roots;
   return {
-    wrapper: [
-      ...start,
-      ...(job.network ? [] : ['--unshare-net']),
-      ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
-      ...mounts.flatMap(({ at, args }) => [...args, at]),
-      ...['--chdir', cwd, '--'],
-    ],
+    wrapper: apartFromOutput(
+      [
+        ...start,
+        ...(job.network ? [] : ['--unshare-net']),
+        ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
+        ...mounts.flatMap(({ at, args }) => [...args, at]),
+        ...['--chdir', cwd],
+      ],
+      job.scratch,
+    ),
     cwd,
     locations: roots,
     temp: '/tmp',

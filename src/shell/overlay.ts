@@ -3,7 +3,7 @@ import { link, mkdir, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Backend, Delta, Job, Mount, Places } from './backend';
-import { confineWithBubblewrap, mountedFolders, redactedGit, type MountPoint } from './bubblewrap';
+import { apartFromOutput, confineWithBubblewrap, mountedFolders, redactedGit, type MountPoint } from './bubblewrap';
 import { findBash, TOOL_CACHES } from './environment';
 import { breathe, childPath, entriesOf, isWithin, moveOver, parentPath, statOf } from './files';
 import { execute } from './process';
@@ -145,9 +145,9 @@ async function findRemoved(
     return [...stack.list(folder)].flatMap(([name, { path }]) => (written.has(name) ? [] : path));
   });
   if (!unwritten.length) return;
-  const [file = '', ...args] = start;
   const view = ['--ro-bind', '/', '/', ...sources(layers), '--ro-overlay', root.path, '--chdir', root.path];
-  const listing = execute(file, [...args, ...view, findBash(), '--norc', '-c', LIST_FOLDERS], {
+  const [file = '', ...args] = apartFromOutput([...start, ...view], dirname(delta.folder));
+  const listing = execute(file, [...args, findBash(), '--norc', '-c', LIST_FOLDERS], {
     env: { PATH: process.env.PATH, LC_ALL: 'C' },
     maxBuffer: Infinity,
   });

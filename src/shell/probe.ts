@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { headline, messageOf } from '../protocol/format';
 import type { Backend, Places } from './backend';
-import { bubblewrapStarts, mountedFolders } from './bubblewrap';
+import { bubblewrapStarts, mountedFolders, startFailure } from './bubblewrap';
 import { copyBackend } from './copy';
 import { entriesOf, isWithin, statOf } from './files';
 import { overlayBackend } from './overlay';
@@ -16,7 +16,7 @@ export type BackendChoice = 'overlay' | 'copy' | 'unconfined';
 /** Why the program failed, if it did. */
 async function failureOf([file = '', ...args]: string[]): Promise<string | undefined> {
   try {
-    await execute(file, args, { timeout: 10_000 });
+    await execute(file, args, { timeout: 30_000 });
     return undefined;
   } catch (error) {
     const said = error instanceof Error && 'stderr' in error ? String(error.stderr) : '';
@@ -85,5 +85,6 @@ async function tryOverlay(overlay: Backend, roots: Root[], places: Places): Prom
     temp,
     network: false,
   });
-  return failureOf([...wrapper, 'sh', '/tmp/try', ...locations]);
+  const failure = await failureOf([...wrapper, 'sh', '/tmp/try', ...locations]);
+  return failure && (startFailure(scratch) ?? failure);
 }

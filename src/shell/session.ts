@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { formatDuration, messageOf } from '../protocol/format';
 import type { View } from '../staging/view';
 import type { Delta, Job, Mount } from './backend';
+import { startFailure } from './bubblewrap';
 import { findBash, UNATTENDED } from './environment';
 import { removeTree } from './files';
 import { leftStash } from './git';
@@ -144,6 +145,8 @@ export async function openSession(machine: Machine): Promise<Session> {
       const { mount, ...from } = await prepare(footing, command);
       try {
         const ran = await execute(mount, command);
+        const failure = ran.exitCode === 1 && !ran.output && startFailure(from.job.scratch);
+        if (failure) throw new Error(`The command did not run, because its sandbox could not start (${failure}).`);
         const outcome: Outcome = { ...ran, backend: backend.info, hidden: from.job.hidden.map(machine.outward) };
         // What was cut short may be half written.
         if (!keep || ran.stopped) return outcome;
