@@ -1,6 +1,6 @@
 /** Reads the workspace as it is, by exact workspace path: no link is followed and no letter case is folded. */
 import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { FileContent, FileMode } from './view';
 import { absolutePath, foldersAbove, locate, type Root, type Workspace } from './workspace';
 
@@ -53,6 +53,17 @@ export function statOnDisk(workspace: Workspace, path: string): Stats | undefine
   const stats = lstatOf(absolute);
   const { root, inner } = locate(workspace, path);
   return stats && inner && ignoresCase(root) && spellingOf(absolute, stats) !== basename(absolute) ? undefined : stats;
+}
+
+/** Where a lone root lies in its git repository. Below the top, `git apply` silently skips paths that lack this. */
+export function gitPrefix({ roots: [root, second] }: Workspace): string {
+  if (!root || second) return '';
+  let [folder, prefix] = [root.path, ''];
+  for (; !lstatOf(join(folder, '.git')); folder = dirname(folder)) {
+    if (folder === dirname(folder)) return '';
+    prefix = `${basename(folder)}/${prefix}`;
+  }
+  return prefix;
 }
 
 export const modeOnDisk = (stats: Stats): FileMode =>

@@ -6,7 +6,7 @@ import { apply, isWithin, undo, type ApplyOptions, type Written } from './apply'
 import { modeOf } from './blobs';
 import { findConflicts, rebase, resolveConflict, type OpenConflict } from './conflicts';
 import { decide, type HunkChoice } from './decide';
-import { checkSize } from './disk';
+import { checkSize, gitPrefix } from './disk';
 import type { StagedInGit } from './git-index';
 import { settle } from './integrate';
 import { ownChanges } from './layer';
@@ -83,11 +83,14 @@ export function createReview(staging: Staging): Review {
   function patch(scopes = ['']): Promise<string> {
     const changes = changesOf(review.files, (file) => [file.base, file.head]);
     const isWanted = (path: string): boolean => scopes.some((scope) => isWithin(path, scope));
-    return formatPatch(
-      blobs,
-      changes.filter((change) => pathsOf(change).some(isWanted)),
-      'exact',
-    );
+    const prefix = gitPrefix(staging.workspace);
+    const wanted = changes.filter((change) => pathsOf(change).some(isWanted));
+    const placed = wanted.map(({ path, from, ...sides }) => ({
+      ...sides,
+      path: prefix + path,
+      from: from && prefix + from,
+    }));
+    return formatPatch(blobs, placed, 'exact');
   }
 
   function edit(path: string, seen: Version, bytes: Uint8Array): void {

@@ -38,8 +38,8 @@ function doubtsAbout({ state, review }: Run, files: ReviewFile[]): string[] {
   ].filter((doubt) => doubt !== false);
 }
 
-/** Asks only where there is a choice or a doubt, as Apply can be undone. */
-async function confirm(run: Run, files: ReviewFile[]): Promise<'all' | 'accepted' | undefined> {
+/** As Apply can be undone, it asks only where there is a choice or a doubt, or where a stray click could start it. */
+async function confirm(run: Run, files: ReviewFile[], always = false): Promise<'all' | 'accepted' | undefined> {
   const hunks = files.flatMap((file) => file.hunks);
   const [accepted = 0, open = 0] = ['accepted', undefined].map(
     (wanted) => hunks.filter(({ decision }) => decision === wanted).length,
@@ -51,7 +51,7 @@ async function confirm(run: Run, files: ReviewFile[]): Promise<'all' | 'accepted
     return chosen && (chosen === 'Apply Accepted' ? 'accepted' : 'all');
   }
   const question = `Apply the changes to ${plural(files.length, 'file')}?`;
-  return !options.detail || (await showWarningMessage(question, options, 'Apply')) ? 'all' : undefined;
+  return (!always && !options.detail) || (await showWarningMessage(question, options, 'Apply')) ? 'all' : undefined;
 }
 
 function announce(run: Run, text: string, { unsaved }: Written, actions: Record<string, string> = {}): void {
@@ -77,7 +77,7 @@ export function registerApply(app: App, watcher: ReviewWatcher): void {
     }
   }
 
-  async function apply(run: Run, paths?: string[]): Promise<void> {
+  async function apply(run: Run, { paths, ask }: { paths?: string[]; ask?: boolean }): Promise<void> {
     await saveProposedEdits(run);
     const { revision } = run.state.review;
     const files = [...run.review.files().values()].filter(
@@ -89,7 +89,7 @@ export function registerApply(app: App, watcher: ReviewWatcher): void {
           ? 'These changes are all rejected, so there is nothing to apply.'
           : 'There are no changes to apply.',
       );
-    const which = await confirm(run, files);
+    const which = await confirm(run, files, ask);
     if (!which) return;
     const isMixed = files.some(({ hunks }) => hunks.some(({ decision }) => decision === 'accepted'));
     // The checks run on what is accepted, and that must be what is applied.
@@ -118,13 +118,12 @@ export function registerApply(app: App, watcher: ReviewWatcher): void {
       );
   }
 
-  app.command('baton.apply', async (target?: { run?: string }) => apply(await app.run(target?.run)));
+  app.command('baton.apply', async (target?: { run?: string; ask?: boolean }) =>
+    apply(await app.run(target?.run), { ask: target?.ask }),
+  );
   app.command('baton.applyFiles', async (row: Row, rows?: Row[]) => {
     const parts = (rows?.includes(row) ? rows : [row]).flatMap((each) => each.parts ?? []);
-    await apply(
-      await app.run(row.run),
-      parts.map(({ file }) => file.path),
-    );
+    await apply(await app.run(row.run), { paths: parts.map(({ file }) => file.path) });
   });
   app.command('baton.undo', async (target?: { run?: string }) => undo(await app.run(target?.run)));
 }

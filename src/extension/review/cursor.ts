@@ -21,17 +21,34 @@ export interface Cursor {
   hunks: ReviewHunk[];
 }
 
+/** The change that a document is a side of. */
+function sideOf(editor: vscode.TextEditor | undefined): Address | undefined {
+  const address = addressOf(editor?.document.uri);
+  return address?.baseOf !== undefined || editor?.document.uri.scheme === PROPOSED ? address : undefined;
+}
+
+/** The multi-file diff sets no `resourceScheme`, so keys and menus need a context of their own. */
+export function trackCursor(app: App): void {
+  let wasInChange = false;
+  function update(editor: vscode.TextEditor | undefined): void {
+    const isInChange = sideOf(editor) !== undefined;
+    if (isInChange !== wasInChange) void vscode.commands.executeCommand('setContext', 'baton.inChange', isInChange);
+    wasInChange = isInChange;
+  }
+  update(vscode.window.activeTextEditor);
+  app.context.subscriptions.push(vscode.window.onDidChangeActiveTextEditor(update));
+}
+
 export async function cursorOf(app: App): Promise<Cursor | undefined> {
   const editor = vscode.window.activeTextEditor;
-  const focused = addressOf(editor?.document.uri);
-  const isLocated = editor && (focused?.baseOf !== undefined || editor.document.uri.scheme === PROPOSED);
-  const address = isLocated ? focused : activeUri()?.scheme === PROPOSED ? addressOf(activeUri()) : undefined;
+  const address = sideOf(editor) ?? (activeUri()?.scheme === PROPOSED ? addressOf(activeUri()) : undefined);
   if (!address) return undefined;
   const run = await app.run(address.run);
   await saveProposedEdits(run);
   const file = run.review.files().get(address.baseOf ?? address.path);
   if (!file) return undefined;
-  if (!isLocated) return { run, file, address, line: -1, hunks: file.hunks.length === 1 ? file.hunks : [] };
+  if (!editor || !sideOf(editor))
+    return { run, file, address, line: -1, hunks: file.hunks.length === 1 ? file.hunks : [] };
 
   const lastLine = editor.document.lineCount - 1;
   const touched = file.hunks.filter((hunk) => {

@@ -2,6 +2,7 @@ import type { App } from '../app';
 import { registerApply } from './apply';
 import { registerComments } from './comments';
 import { registerConflicts } from './conflicts';
+import { trackCursor } from './cursor';
 import { registerDecisions } from './decisions';
 import { registerDiffs } from './diffs';
 import { registerDocuments } from './documents';
@@ -15,6 +16,7 @@ const PARTS = [
   registerDocuments,
   registerTree,
   registerDiffs,
+  trackCursor,
   registerNavigation,
   registerDecisions,
   registerHunkMarks,

@@ -170,7 +170,7 @@ export function rowsAbove(run: Run, conflicts: OpenConflict[]): Row[] {
   ].flat();
 }
 
-export function rowsBelow({ state }: Run): Row[] {
+export function rowsBelow({ state, review }: Run): Row[] {
   const leftOut = [...state.attempts.values()].flatMap(({ id, subTask, agent, status, cause }) => {
     const files =
       status === 'running' ? [] : [...(state.review.layers.get(id)?.files.values() ?? [])].filter(isUnmerged);
@@ -178,21 +178,29 @@ export function rowsBelow({ state }: Run): Row[] {
       label: subTask ?? agent,
       description: dotted(plural(files.length, 'file'), status === 'complete' ? 'not chosen' : status),
       tooltip: cause,
+      accessibilityInformation: { label: `Left-out changes by ${subTask ?? agent}` },
       iconPath: icon('diff'),
       command: link('baton.showAttemptChanges', { run: state.id, attempt: id }),
     };
     return files.length ? [{ item }] : [];
   });
+  const canApply = [...review.files().values()].some(({ decision }) => decision !== 'rejected');
+  const apply = {
+    label: 'Apply…',
+    iconPath: icon('check-all'),
+    command: link('baton.apply', { run: state.id, ask: true }),
+  };
   const applied = new Set(
     state.review.applications.flatMap(({ files }) => files.map(([path, { from }]) => from ?? path)),
   );
   const item = {
     label: `Applied ${plural(applied.size, 'file')}`,
-    iconPath: icon('check-all'),
+    iconPath: PASSED,
     contextValue: 'applied',
   };
   return [
     ...folded('leftOut', `Left out: ${plural(leftOut.length, 'attempt')}`, icon('archive'), leftOut, 0),
+    ...(canApply ? [{ item: apply }] : []),
     ...(applied.size ? [{ item }] : []),
   ];
 }

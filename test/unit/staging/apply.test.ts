@@ -82,6 +82,14 @@ describe('Apply and Undo', () => {
     assert.equal(asGitKnows(copy), asGitKnows(s.root));
   });
 
+  it('exports a patch that git applies in a sub-folder of a repository', async () => {
+    const s = stage({ 'a.txt': 'a\n' });
+    git(s.folder, 'init');
+    await s.propose('one', { 'a.txt': 'A\n' });
+    git(s.root, 'apply', await s.review.patch());
+    assert.equal(s.disk('a.txt'), 'A\n');
+  });
+
   it("keeps the user's saves before Apply and before Undo, through a rename", async () => {
     const s = stage({ 'a.txt': numbered(20) });
     const worker = await s.attempt('one');
