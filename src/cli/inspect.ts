@@ -1,7 +1,7 @@
 /** The commands that read stored runs. Results go to stdout, and everything else to stderr. */
 import { readFile, writeFile } from 'node:fs/promises';
 import { collectorFrom } from '../inspect/collector';
-import { describeEvent } from '../inspect/log';
+import { describeEvent } from '../protocol/describe';
 import { formatSpend, headline, messageOf, plural } from '../protocol/format';
 import { queryEvents, statusOf, type EventFilter } from '../protocol/query';
 import type { Run } from '../run/api';
@@ -72,7 +72,7 @@ export function logCommand(run: Run, { json, ...filter }: EventFilter & { json?:
         event.agent ?? '-',
         event.kind,
         statusOf(event) ?? '',
-        describeEvent(event),
+        headline(describeEvent(event), 100),
       ]),
     );
   }
