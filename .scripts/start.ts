@@ -48,7 +48,7 @@ async function serve(editor: EditorProgram, profile: string, sample: string): Pr
     args: ['--auth=password'],
   });
   const { password } = parse(readFileSync(configFile(profile), 'utf8')) as { password: string };
-  const address = `${url}/?${new URLSearchParams({ folder: sample })}`;
+  const address = `${url}/?folder=${encodeURIComponent(sample)}`;
   console.log(`\nBaton is at ${address}\nThe password is ${password}\nPress Ctrl+C to stop.`);
   const opener = hasDisplay() && findProgram('xdg-open', '/usr/bin/open');
   if (opener) spawn(opener, [address], { detached: true, stdio: 'ignore' }).unref();

@@ -20,7 +20,8 @@ describe('exporting a run from the editor', function () {
       env: server.env,
     };
   });
-  after(() => Promise.all([server.close(), stub.close()]));
+  after(() => server.close());
+  after(() => stub.close());
 
   /** Answers the editor's own file dialog. */
   async function choose(title: string, name: string) {
