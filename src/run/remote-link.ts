@@ -100,7 +100,7 @@ export async function probeRemote(agent: Agent, { host, home, trust }: Reach): P
     throw error;
   });
   checkSkill(peer, skill);
-  return { version: peer.card.version, ...{ skills: skillsOf(peer, skill) } };
+  return { version: peer.card.version, skills: skillsOf(peer, skill) };
 }
 
 /** Cancels the task of any attempt that ends before it does, also when the run was paused and nobody follows it. */

@@ -8,7 +8,15 @@ import { clip, headline, messageOf } from '../protocol/format';
 import type { Report } from '../protocol/plan';
 import { noUsage } from '../protocol/usage';
 import { Refused, type Peer } from '../remote/a2a/client';
-import { followTask, neverArrived, sendLetter, type Letter, type Reply, type Watcher } from '../remote/a2a/task';
+import {
+  followTask,
+  neverArrived,
+  OutOfReach,
+  sendLetter,
+  type Letter,
+  type Reply,
+  type Watcher,
+} from '../remote/a2a/task';
 import type { Asker } from './approvals';
 import { renderInput } from './attachments';
 import { originOf } from './attempt';
@@ -63,6 +71,9 @@ async function exchange(session: Session, job: Job, talk: (watcher: Watcher) => 
     halt.throwIfAborted();
     const cause = causeOf(agent, error);
     const task = attempt.remote?.task;
+    // Like a provider's outage, this pauses the run, so that the work there is not lost.
+    if (error instanceof OutOfReach && ['required', 'critical'].includes(job.subTask.onFailure))
+      throw new ModelError('outage', `${agent.name} cannot be reached. Resume when it is back. ${cause}`);
     if (task) throw final(`Its task ${task} cannot be followed. ${cause}`);
     if (error instanceof Refused) throw final(cause);
     throw neverArrived(error) ? new Error(`It did not take the message. ${cause}`) : final(`${cause}\n${UNKNOWN}`);

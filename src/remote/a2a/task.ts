@@ -4,9 +4,11 @@ import { type Artifact, Part, Role, type StreamResponse, type Task, TaskState, t
 import { A2AError, TaskNotCancelableError, TaskNotFoundError } from '@a2a-js/sdk/errors';
 import * as z from 'zod';
 import type { InputBlock } from '../../protocol/conversation';
+import { messageOf } from '../../protocol/format';
 import { type Peer, Refused, TooLarge } from './client';
 import { type Contents, contentsOf, dataPart, messageFrom, PATCH_TYPE, textPart, wordsOf } from './parts';
 
+const POLL_MS = 60_000;
 const FIRST_POLL_MS = 100;
 const LONGEST_POLL_MS = 5000;
 /** With the waits between them, about half a minute. */
@@ -54,6 +56,9 @@ export interface Watcher {
   /** More of the answer. */
   streamed(text: string): void;
 }
+
+/** The task may well be going on, where it cannot be asked about. */
+export class OutOfReach extends Error {}
 
 /** Whether a message that met this error is known to have started nothing. */
 export const neverArrived = (error: unknown): boolean =>
@@ -120,13 +125,16 @@ export async function followTask({ client, card }: Peer, id: string, watcher: Wa
   const request = { id, tenant: '' };
   for (let [wait, lost] = [FIRST_POLL_MS, 0]; ; wait = Math.min(wait * 2, LONGEST_POLL_MS)) {
     try {
-      const snapshot = await client.getTask(request, { signal });
+      const snapshot = await client.getTask(request, {
+        signal: AbortSignal.any([signal, AbortSignal.timeout(POLL_MS)]),
+      });
       lost = 0;
       const isStale = answered && wait < LONGEST_POLL_MS && snapshot.status?.message?.messageId === answered;
       if (!isStale) task.setTask(snapshot);
     } catch (error) {
       const isFinal = error instanceof Refused || error instanceof TooLarge || error instanceof TaskNotFoundError;
-      if (signal.aborted || isFinal || ++lost >= MAX_LOST_POLLS) throw error;
+      if (signal.aborted || isFinal) throw error;
+      if (++lost >= MAX_LOST_POLLS) throw new OutOfReach(messageOf(error), { cause: error });
       if (lost === 1) watcher.progress('The connection was lost. Trying again.');
     }
     if (task.stop) return task.reply(task.stop);
