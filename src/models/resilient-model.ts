@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { unlessAborted } from '../agent/interruption';
 import type { Model, ModelError, ModelRequest, Reply, ReplyOptions } from '../agent/model';
 import { formatDuration } from '../protocol/format';
-import type { Usage } from '../protocol/usage';
+import { noUsage, type Usage } from '../protocol/usage';
 import type { ModelFacts, Patience } from './config';
 import { Draft } from './draft';
 import { tokensInMessages, tokensInRequest } from './estimate';
@@ -92,7 +92,9 @@ export class ResilientModel implements Model {
       const retried = typeof next === 'number';
       const limited = retried && passing?.kind === 'limited';
       permit.release(limited ? { limitedForMs: passing.hints.retryAfterMs ?? 0 } : 'failed');
-      if (usage) options.onEvent({ kind: 'lost', cause: causeOf(error, signal), usage, retried });
+      // Waiting out a rate limit is pacing, which the user sees as such, and no fault.
+      if (usage || (retried && !limited))
+        options.onEvent({ kind: 'lost', cause: causeOf(error, signal), usage: usage ?? noUsage(), retried });
       signal.throwIfAborted();
       if (!passing || !retried) throw next ?? error;
 
