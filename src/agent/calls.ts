@@ -5,7 +5,7 @@ import type { Transcript } from '../protocol/state';
 import { callsIn, type ReplyEntry } from './history';
 import { EFFECTS, type Toolbox } from './toolbox';
 
-const OUTCOME_UNKNOWN =
+export const OUTCOME_UNKNOWN =
   'Outcome unknown: Baton was interrupted while this call ran, and did not run it again. Check what it did before you repeat it.';
 
 interface Turn {

@@ -15,7 +15,7 @@ export const EFFECTS = {
   /** Steers the run, through the journal alone. */
   coordinate: { parallel: false, repeatable: true, early: false },
   /** Ends the attempt when it succeeds. */
-  finish: { parallel: false, repeatable: true, early: false },
+  finish: { parallel: false, repeatable: true, early: true },
 } satisfies Record<string, Treatment>;
 
 interface Treatment {

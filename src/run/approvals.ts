@@ -137,13 +137,15 @@ export function createApprovals(journal: Journal, host: Host, home: string, opti
 
     async consent(entry: ConsentEntry, asker: Asker): Promise<void> {
       const { title, sending } = entry;
-      if (!host.trusted()) throw new Error(`${title} cannot run, because this workspace is not trusted.`);
+      if (!host.trusted()) throw new Error(`This workspace is not trusted, so nothing that its files name can run.`);
       const digest = digestOf(entry);
       if (options().trust || consented.has(digest) || hasStandingConsent(host, home, entry)) return;
       const detail = sending === undefined ? entry.detail : `${entry.detail}\n\n${sending}`;
-      const why = sending === undefined ? "comes from the workspace's files" : 'would be sent work from this workspace';
-      if (!host.interactive) refuseUnasked(`${title} ${why} and needs your consent. To give it, pass --trust.`);
-      requireAllowed(await enqueue({ kind: 'consent', title, detail }, asker, { digest, title }), title);
+      const why =
+        sending === undefined ? "It comes from the workspace's files" : 'It would be sent work from this workspace';
+      if (!host.interactive)
+        refuseUnasked(`Consent is needed: ${title.replace(/\?$/, '')}. ${why}. To give it, pass --trust.`);
+      requireAllowed(await enqueue({ kind: 'consent', title, detail }, asker, { digest, title }), 'consent');
     },
 
     async question(question: string, choices: string[] | undefined, asker: Asker): Promise<string> {

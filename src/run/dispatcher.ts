@@ -3,14 +3,15 @@ import { Paused, Stopped } from '../agent/interruption';
 import { nextSteps, type Step } from '../plan/schedule';
 import { messageOf } from '../protocol/format';
 import { hasEnded, latestAttempt, plannedSubTasks } from '../protocol/select';
-import type { Attempt, SubTask } from '../protocol/state';
+import type { Attempt, Plan, SubTask } from '../protocol/state';
 import { changesGraph, sharedController } from './control';
-import { evaluateAfterwards } from './evaluators';
+import { evaluateAfterwards, evaluatorsOf } from './evaluators';
 import { isThisTurn } from './family';
 import { criticalFailure } from './planning';
 import { resolveSubTask } from './resolving';
 import type { Crew, Session } from './session';
 import { closeOut } from './steering';
+import { holdsDoubtfulWork } from './withdrawal';
 import { beginWork, work } from './work';
 
 interface Worker {
@@ -26,6 +27,12 @@ export interface Dispatcher extends Crew {
   /** Starts nothing more, and resolves once every worker has ended or paused. */
   drain(): Promise<void>;
 }
+
+/** Edits can be taken out again. A command that ran or a fact that was remembered cannot. */
+const leavesOnlyEdits = (session: Session, agent: string): boolean =>
+  !session.definitions.hooks.length &&
+  evaluatorsOf(session, agent).every(({ when }) => when === 'manual') &&
+  !session.definitions.agents.find(({ name }) => name === agent)?.memory;
 
 export function createDispatcher(getSession: () => Session): Dispatcher {
   const workers = new Map<string, Worker>();
@@ -55,8 +62,11 @@ export function createDispatcher(getSession: () => Session): Dispatcher {
       const subTask = state.subTasks.get(attempt.subTask ?? '');
       return subTask?.attempts.at(-1) === attempt.id ? subTask : undefined;
     }
-    const planValid = () => control.until(() => state.plans.get(current()?.plan ?? '')?.state === 'accepted', signal);
-    const done = work(session, attempt, { signal, planValid, current })
+    const planIs = (...states: (Plan['state'] | undefined)[]) =>
+      control.until(() => states.includes(state.plans.get(current()?.plan ?? '')?.state), signal);
+    const planValid = () => planIs('accepted');
+    const mayFinish = () => (leavesOnlyEdits(session, attempt.agent) ? planIs('accepted', 'streaming') : planValid());
+    const done = work(session, attempt, { signal, planValid, mayFinish, current })
       .catch((error: unknown) => void (error instanceof Paused || control.stop('failed', messageOf(error))))
       .finally(() => {
         workers.delete(attempt.id);
@@ -66,7 +76,7 @@ export function createDispatcher(getSession: () => Session): Dispatcher {
   }
 
   /** While its plan streams in, only a sub-task that can do nothing but stage edits may start. */
-  function isReleased({ state, fleet, definitions }: Session, subTask: SubTask): boolean {
+  function isReleased({ state, fleet, definitions }: Session, subTask: SubTask, mayStartEarly: () => boolean): boolean {
     const plan = state.plans.get(subTask.plan);
     if (plan?.state !== 'streaming') return plan?.state === 'accepted';
     if (
@@ -80,7 +90,7 @@ export function createDispatcher(getSession: () => Session): Dispatcher {
     const found = fleet.find(subTask.specialist);
     if (!('agent' in found) || definitions.hooks.some(({ on }) => on !== 'subagentEnd')) return false;
     const { fleet: leads, panel, remote, tools } = found.agent;
-    return !leads && !panel && !remote && !tools.some((tool) => tool.startsWith('mcp__'));
+    return !leads && !panel && !remote && !tools.some((tool) => tool.startsWith('mcp__')) && mayStartEarly();
   }
 
   function take(session: Session, step: Step): void {
@@ -112,11 +122,15 @@ export function createDispatcher(getSession: () => Session): Dispatcher {
       freeSlots--;
     }
 
+    let doubtful: boolean | undefined;
+    const mayStartEarly = () => !(doubtful ??= holdsDoubtfulWork(state));
     const critical = criticalFailure(state);
     if (!critical)
-      return nextSteps({ subTasks, freeSlots, released: (subTask) => isReleased(session, subTask) }).forEach((step) =>
-        take(session, step),
-      );
+      return nextSteps({
+        subTasks,
+        freeSlots,
+        released: (subTask) => isReleased(session, subTask, mayStartEarly),
+      }).forEach((step) => take(session, step));
     const cause = `The critical sub-task ${critical.id} failed.`;
     for (const { id, status } of subTasks.filter((subTask) => !hasEnded(subTask))) {
       if (status === 'running') interrupt(id, cause);

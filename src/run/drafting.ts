@@ -30,7 +30,7 @@ export function createDrafting(session: Session, { origin, agent }: Planner): Dr
     }
 
     const write = readPlanStream({
-      context: (context) => journal.emit({ kind: 'planContextSet', plan, context }),
+      context: (context) => journal.emit({ kind: 'planContextSet', plan, context, ...origin }),
       item: (entry, item, index) => offer(itemOf(templateOf(entry, parent), item, index)),
       entry(entry) {
         expand(entry, parent).forEach(offer);

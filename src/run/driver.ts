@@ -11,6 +11,7 @@ import { messagesFor, undelivered } from './family';
 import { leadTurn } from './lead';
 import type { Session } from './session';
 import { closeOut } from './steering';
+import { withdrawDropped } from './withdrawal';
 
 /** Resolves when there is nothing left to do. */
 async function keepGoing(session: Session): Promise<void> {
@@ -63,6 +64,7 @@ export async function drive(session: Session, dispatcher: Dispatcher, onClosing:
   if (halt?.kind === 'pause') journal.emit({ kind: 'runPaused', reason: halt.reason, cause: halt.cause });
   else {
     closeOut(journal, halt?.cause ?? 'The run ended.');
+    await withdrawDropped(session.staging);
     journal.emit({ kind: 'runEnded', ...endingOf(state), ...(halt && { status: halt.kind, cause: halt.cause }) });
   }
   await Promise.all([shell.dispose(), session.mcp.close()]);

@@ -79,7 +79,7 @@ export function createEngine(host: Host): Engine {
     return { run, journal };
   }
 
-  async function roster(models = host.models) {
+  async function roster(models = host.models, trust?: boolean) {
     const { definitions, problems } = await loadRoster({
       roots,
       home,
@@ -91,13 +91,13 @@ export function createEngine(host: Host): Engine {
       ...agent,
       tools: [...agent.tools, ...offered(agent.name)],
     }));
-    return { definitions, problems, fleet: await fleetOf(definitions, models) };
+    return { definitions, problems, fleet: await fleetOf(definitions, models, { host, home, trust }) };
   }
 
   async function start(input: UserInput, options: RunOptions = {}): Promise<Run> {
     checkInput(input);
     const models = options.models ?? host.models;
-    const { definitions, problems: loading, fleet } = await roster(models);
+    const { definitions, problems: loading, fleet } = await roster(models, options.trust);
     const refuse = (found: Problem[]) => {
       const errors = found.filter(({ stopsRun }) => stopsRun);
       if (errors.length)

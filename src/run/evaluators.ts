@@ -18,7 +18,7 @@ const SEND_BACKS = 2;
 
 type Evaluator = DefinedEvaluator | AddedEvaluator;
 
-function evaluatorsOf({ definitions, addedEvaluators }: Session, agent: string): Evaluator[] {
+export function evaluatorsOf({ definitions, addedEvaluators }: Session, agent: string): Evaluator[] {
   const own = definitions.agents.find(({ name }) => name === agent)?.evaluators ?? [];
   return [
     ...definitions.evaluators.filter(({ name, allAgents }) => allAgents || own.includes(name)),

@@ -1,4 +1,5 @@
-import { transcriptOf } from '../agent/history';
+import { OUTCOME_UNKNOWN } from '../agent/calls';
+import { callsIn, transcriptOf } from '../agent/history';
 import type { ChangeSummary, CommandEvidence, Evidence } from '../protocol/evidence';
 import { headline } from '../protocol/format';
 import type { RunState } from '../protocol/state';
@@ -19,11 +20,18 @@ export function gatherEvidence(
   files: ChangeSummary[],
   { success, writer }: Claim,
 ): Evidence {
-  const calls = [...transcriptOf(state, attempt).calls.values()];
-  const commands = calls.flatMap(({ result }): CommandEvidence[] => {
-    if (result?.detail?.kind !== 'command') return [];
-    const { kind: _, ...command } = result.detail;
-    return [command];
+  const { entries, calls } = transcriptOf(state, attempt);
+  const made = entries.flatMap((entry) => (entry.kind === 'reply' ? callsIn(entry.blocks) : []));
+  const commands = made.flatMap(({ id, name, input }): CommandEvidence[] => {
+    const { result, held, title } = calls.get(id) ?? {};
+    if (result?.detail?.kind === 'command') {
+      const { kind: _, ...command } = result.detail;
+      return [command];
+    }
+    const wasCutShort = name === 'Bash' && title && !held && (!result || result.content === OUTCOME_UNKNOWN);
+    return wasCutShort
+      ? [{ command: (input as { command: string }).command, exitCode: null, view: 'unknown', confinement: '' }]
+      : [];
   });
   const doubts: string[] = [];
   if (success && writer && !files.length) doubts.push('Unsupported: it reports success, but changed no file.');

@@ -20,6 +20,7 @@ import { systemPrompt } from './prompts';
 import type { Session } from './session';
 import { handoffSchema, handoffTool, successor } from './tools/handoff';
 import { reportSchema, reportTool } from './tools/report';
+import { withdrawDropped } from './withdrawal';
 
 const LISTED_ENTRIES = 50;
 
@@ -133,6 +134,7 @@ export async function leadTurn(session: Session): Promise<void> {
       ? { ...given, status: 'partial', gaps: [...(given.gaps ?? []), ...conflicts] }
       : given;
     discardVoid(session, undefined);
+    await withdrawDropped(staging);
     await shell.settle(attempt.id, report.status === 'blocked' ? 'leftOut' : 'merged');
     journal.emit({
       kind: 'attemptEnded',

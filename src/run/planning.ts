@@ -13,6 +13,7 @@ import type { Agent } from '../roster/definitions';
 import { ancestorsOf, childrenOf, isThisTurn } from './family';
 import type { Session } from './session';
 import { reviveSkipped } from './steering';
+import { withdrawDropped } from './withdrawal';
 
 /** Whoever makes a plan. `origin.subTask` is the parent of its sub-tasks. */
 export interface Planner {
@@ -29,9 +30,17 @@ export function openPlan({ journal, state }: Session, origin: Origin, call?: str
   return plan;
 }
 
-export function discard({ journal, crew }: Session, { id }: SubTask): void {
+/** Whatever started on top of it goes too. The finished plan puts back those that it still holds. */
+export function discard(session: Session, { id, group = id }: SubTask): void {
+  const { journal, state, crew } = session;
+  if (!state.subTasks.has(id)) return;
   crew.interrupt(id, 'The plan that started it was withdrawn.');
   journal.emit({ kind: 'subTaskRemoved', subTask: id });
+  for (const other of [...state.subTasks.values()]) {
+    const builtOnIt =
+      other.status !== 'waiting' && (other.dependencies.includes(id) || other.dependencies.includes(group));
+    if (builtOnIt && state.plans.get(other.plan)?.state !== 'accepted') discard(session, other);
+  }
 }
 
 /** Drops what was started for plans that turned out void, and was not taken over by a repaired one. */
@@ -174,13 +183,18 @@ export async function commitPlan(session: Session, planner: Planner, plan: strin
   }
 
   if (state.plans.get(plan)?.context !== (input.context ?? ''))
-    journal.emit({ kind: 'planContextSet', plan, context: input.context ?? '' });
+    journal.emit({ kind: 'planContextSet', plan, context: input.context ?? '', ...planner.origin });
   const specs = input.sub_tasks.flatMap((entry) => expand(entry, parent));
   const ids = new Set(specs.map(({ id }) => id));
   for (const subTask of [...state.subTasks.values()])
     if (subTask.plan === plan && !ids.has(subTask.id)) discard(session, subTask);
   for (const spec of specs) place(session, plan, spec);
   discardVoid(session, parent);
-  if (state.settings.planFirst && parent === undefined) journal.emit({ kind: 'planHeld', plan, team: input.team });
+  for (const spec of specs) if (!state.subTasks.has(spec.id)) place(session, plan, spec);
+  await withdrawDropped(session.staging);
+  // An attempt that was stopped meanwhile must not set its plan going.
+  if (state.attempts.get(planner.origin.attempt ?? '')?.endedAt) return;
+  if (state.settings.planFirst && parent === undefined)
+    journal.emit({ kind: 'planHeld', plan, team: input.team, ...planner.origin });
   else acceptPlan(session, plan, input.team);
 }

@@ -20,6 +20,7 @@ import { checkInput, settingsFrom } from './options';
 import * as editing from './plan-editing';
 import type { Session } from './session';
 import { closeOut, findSubTasks, reopen, reviveSkipped, sendTo, skipSubTask, stopSubTask } from './steering';
+import { withdrawDropped } from './withdrawal';
 import { openWorkshop, type Plant } from './workshop';
 
 const STOPPED = 'You stopped it.';
@@ -164,6 +165,7 @@ export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions 
       await halt(({ control }) => control.stop('stopped', STOPPED));
       if (state.status !== 'paused' && state.status !== 'running') return;
       closeOut(journal, STOPPED);
+      await withdrawDropped(staging);
       journal.emit({ kind: 'runEnded', ...endingOf(state), status: 'stopped', cause: STOPPED });
     });
   }

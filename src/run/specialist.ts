@@ -24,8 +24,10 @@ export interface Job {
   agent: Agent;
   layer: Layer;
   signal: AbortSignal;
-  /** Resolves once its plan is accepted. Until then, nothing that it does may last. */
+  /** Resolves once its plan is accepted. Until then, it may do nothing that cannot be taken back. */
   planValid(): Promise<void>;
+  /** Resolves once its work may merge. */
+  mayFinish(): Promise<void>;
 }
 
 /** The globs that bind it beside its agent's own: its sub-task's, and those of every sub-coordinator above it. */
@@ -54,10 +56,11 @@ function cappedByTeam({ state }: Session, { subTask, attempt }: Job, report: Rep
 
 export async function runSpecialist(session: Session, job: Job): Promise<Report> {
   const { state, definitions, host } = session;
-  const { subTask, attempt, agent, layer, signal, planValid } = job;
+  const { subTask, attempt, agent, layer, signal, mayFinish } = job;
   const planning = agent.fleet && delegation(session, { origin: originOf(attempt), agent }, subTask.description);
 
   async function accept(report: Report): Promise<void> {
+    await mayFinish();
     if (messagesFor(state, subTask.id).length)
       throw new Error('A message for you has just arrived. Act on it, then report again.');
     const busy = childrenOf(state, subTask.id).filter((child) => !hasEnded(child));
@@ -66,6 +69,7 @@ export async function runSpecialist(session: Session, job: Job): Promise<Report>
         `Still at work: ${busy.map(({ id }) => id).join(', ')}. Wait for them or stop them with Control, then report.`,
       );
     if (report.status === 'blocked' || !(await passGates(session, { subTask, attempt, report }, signal))) return;
+    signal.throwIfAborted();
     if (!subTask.candidate) await mergeOrSendBack(session, attempt);
   }
 
@@ -98,7 +102,7 @@ export async function runSpecialist(session: Session, job: Job): Promise<Report>
     const report = reportSchema.parse(end.call.input);
     return planning ? cappedByTeam(session, job, report) : report;
   }
-  await planValid();
+  await mayFinish();
   const report: Report = {
     status: 'partial',
     summary: end.text.trim() || 'It said nothing.',

@@ -79,7 +79,9 @@ export function closeOut(journal: Journal, cause: string, within?: string): void
     if (plan.state === 'streaming' || plan.state === 'held') journal.emit({ kind: 'planVoided', plan: plan.id, cause });
   }
   for (const subTask of state.subTasks.values()) {
-    if (!hasEnded(subTask) && concerns(subTask.id))
+    if (within === undefined && state.plans.get(subTask.plan)?.state === 'void')
+      journal.emit({ kind: 'subTaskRemoved', subTask: subTask.id });
+    else if (!hasEnded(subTask) && concerns(subTask.id))
       journal.emit({ kind: 'subTaskEnded', subTask: subTask.id, status: 'stopped', cause });
   }
 }

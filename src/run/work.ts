@@ -23,6 +23,7 @@ import { discardVoid, modelFor } from './planning';
 import type { Session } from './session';
 import { runSpecialist, type Job } from './specialist';
 import { stopSubTask } from './steering';
+import { withdrawDropped } from './withdrawal';
 
 interface Outcome {
   status: RunOutcome;
@@ -75,6 +76,7 @@ async function carryOut(session: Session, job: Job): Promise<Outcome> {
   const [gate] = failedGates(session, subTask, agent.name);
   if (gate)
     return { status: 'failed', cause: `It did not pass the evaluator ${gate.evaluator}: ${gate.feedback}`, report };
+  signal.throwIfAborted();
   if (!subTask.candidate) await session.staging.merge(origin, { final: true });
   const conflicts = conflictGaps(session, attempt);
   if (!conflicts.length) return { status: report.status, report };
@@ -97,7 +99,7 @@ const isWriter = ({ tools, fleet, panel, remote }: Agent, { writes, verifies, re
   writes?.length !== 0 &&
   EDITING_TOOLS.some((tool) => patternsFor(tools, tool).length);
 
-async function runAttempt(session: Session, attempt: Attempt, { signal, planValid, current }: Shift): Promise<Outcome> {
+async function runAttempt(session: Session, attempt: Attempt, { current, ...shift }: Shift): Promise<Outcome> {
   const { journal, state, fleet, shell, crew } = session;
   const origin = originOf(attempt);
   const subTask = state.subTasks.get(attempt.subTask ?? '') as SubTask;
@@ -111,9 +113,9 @@ async function runAttempt(session: Session, attempt: Attempt, { signal, planVali
         'unavailable',
         refusal && 'message' in refusal ? refusal.message : `${attempt.agent} is unavailable.`,
       );
-    outcome = await carryOut(session, { subTask, attempt, agent, layer, signal, planValid });
+    outcome = await carryOut(session, { subTask, attempt, agent, layer, ...shift });
   } catch (error) {
-    outcome = outcomeOfError(session, error, signal);
+    outcome = outcomeOfError(session, error, shift.signal);
   }
 
   const { status, cause, report } = outcome;
@@ -123,6 +125,7 @@ async function runAttempt(session: Session, attempt: Attempt, { signal, planVali
     for (const child of childrenOf(state, subTask.id))
       stopSubTask(journal, crew, child, `${subTask.id}, which planned it, has ended.`);
   }
+  if (agent?.fleet) await withdrawDropped(session.staging);
   const chosen = latestAttempt(state, state.subTasks.get(report?.chosen ?? '') ?? subTask);
   const files = agent?.panel ? (chosen?.evidence?.files ?? []) : layer.changes();
   const evidence = gatherEvidence(state, attempt.id, files, {
@@ -141,9 +144,7 @@ async function runAttempt(session: Session, attempt: Attempt, { signal, planVali
 }
 
 /** What the dispatcher gives an attempt. */
-export interface Shift {
-  signal: AbortSignal;
-  planValid(): Promise<void>;
+export interface Shift extends Pick<Job, 'signal' | 'planValid' | 'mayFinish'> {
   /** The sub-task, unless it was withdrawn from under the attempt. */
   current(): SubTask | undefined;
 }
@@ -154,7 +155,8 @@ export async function work(session: Session, attempt: Attempt, shift: Shift): Pr
   const outcome: Outcome =
     attempt.status === 'running' ? await runAttempt(session, attempt, shift) : { ...attempt, status: attempt.status };
   const { status, cause, report, hopeless } = outcome;
-  if (status !== 'stopped')
+  // A failure may bring a retry or end the run, so it waits until its plan is sure to count.
+  if (status === 'failed' || status === 'blocked')
     await shift.planValid().catch((error: unknown) => outcomeOfError(session, error, shift.signal));
   const subTask = shift.current();
   if (!subTask) return;

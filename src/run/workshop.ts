@@ -35,9 +35,9 @@ export interface Plant {
 }
 
 /** An agent with no model of its own is as available as the lead, whose model is checked before a run. */
-export const fleetOf = (definitions: Definitions, models: ModelCatalog, reach?: Reach): Promise<Fleet> =>
+export const fleetOf = (definitions: Definitions, models: ModelCatalog, reach: Reach): Promise<Fleet> =>
   checkFleet(definitions, async (agent) => {
-    if (agent.remote) return reach ? probeRemote(agent, reach) : {};
+    if (agent.remote) return probeRemote(agent, reach);
     if (agent.model !== undefined && !agent.panel) await models.resolve(agent.model, agent.effort);
     return {};
   });

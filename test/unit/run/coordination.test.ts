@@ -5,6 +5,8 @@ import {
   call,
   drop,
   edit,
+  outcome,
+  until,
   pause,
   plan,
   rawCall,
@@ -305,6 +307,47 @@ describe('coordinating a task', () => {
       const { status, paths, attempts } = await s.finish();
       assert.deepEqual([status, paths, attempts], ['complete', ['a.txt', 'c.txt'], { a: 1, c: 1 }]);
       assert.equal(s.requestsOf('a').length, 1);
+    });
+
+    /** A plan whose stream stays open until `a`, and `b` on top of it, have merged. Then it turns out bad. */
+    async function voidedAfterMerging(...repaired: object[]) {
+      const merged = signal();
+      const first = opening(task('a', { files: ['a.txt'] }), task('b', { dependencies: ['a'], files: ['a.txt'] }));
+      const s = await scenario({
+        files: { 'a.txt': 'one\n', 'old.txt': 'old\n' },
+        script: {
+          lead: [
+            rawCall('Plan', first, pause(merged.fired), ',{}]}'),
+            repaired.length ? plan(...repaired) : say('I give up.'),
+          ],
+          a: ({ prompt }) => [
+            edit('a.txt', 'one', prompt.includes('otherwise') ? 'other' : 'two'),
+            call('Move', { from: 'old.txt', to: 'new.txt' }),
+            report(),
+          ],
+          b: ({ prompt }) => [write('a.txt', `${/→(\w+)/.exec(prompt)![1]} and b\n`), report()],
+        },
+      });
+      const run = await s.start();
+      void until(run, (state) => state.subTasks.get('b')?.status === 'complete').then(merged.fire);
+      const { paths } = await outcome(run);
+      await run.review.apply();
+      return [paths, s.read('a.txt'), s.requestsOf('a').length, s.requestsOf('b').length];
+    }
+    const [a, b] = [task('a', { files: ['a.txt'] }), task('b', { dependencies: ['a'], files: ['a.txt'] })];
+
+    it('take their merged work out again if no plan keeps them', async () => {
+      assert.deepEqual(await voidedAfterMerging(), [[], 'one\n', 1, 1]);
+    });
+
+    it('keep the merged work that a repaired plan holds, and no more', async () => {
+      assert.deepEqual(await voidedAfterMerging(a, b), [['a.txt', 'new.txt'], 'two and b\n', 1, 1]);
+      assert.deepEqual(await voidedAfterMerging(a), [['a.txt', 'new.txt'], 'two\n', 1, 1]);
+    });
+
+    it('are redone, with what was built on them, if their assignment changes', async () => {
+      const changed = { ...a, description: 'job:a otherwise' };
+      assert.deepEqual(await voidedAfterMerging(b, changed), [['a.txt', 'new.txt'], 'other and b\n', 2, 2]);
     });
 
     it('survive a connection that drops in the middle of the plan', async () => {
