@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Focus } from '../../../src/protocol/panel-view';
 import type { Attempt, RunState } from '../../../src/protocol/state';
 import type { Progress } from '../../../src/protocol/progress';
-import { addUsage, noUsage } from '../../../src/protocol/usage';
+import { addUsage, noUsage, tokensOf } from '../../../src/protocol/usage';
 import { Link } from '../../shared/controls';
 import { Elapsed, Spend, StatusIcon } from '../../shared/status';
 import { UserMessage } from '../../shared/transcript/row-view';
@@ -37,15 +37,18 @@ export function AttemptFacts({ run, attempts }: { run: RunState; attempts: Attem
   const last = attempts.at(-1);
   if (!last) return undefined;
   const { requested, resolved, effort } = last.model;
+  const usage = attempts.map((attempt) => attempt.usage).reduce(addUsage, noUsage());
   const translated = Boolean(requested && resolved) && requested !== resolved;
   return (
     <>
-      <span title={translated ? `Requested ${requested}, resolved to ${resolved}` : 'Model'}>
-        {translated && `${requested} → `}
-        {resolved || requested}
-        {effort && `, ${effort} effort`}
-      </span>
-      <Spend usage={attempts.map(({ usage }) => usage).reduce(addUsage, noUsage())} />
+      {(resolved || requested) && (
+        <span title={translated ? `Requested ${requested}, resolved to ${resolved}` : 'Model'}>
+          {translated && `${requested} → `}
+          {resolved || requested}
+          {effort && `, ${effort} effort`}
+        </span>
+      )}
+      {tokensOf(usage) > 0 && <Spend usage={usage} />}
       {(last.endedAt !== undefined || run.status === 'running') && <Elapsed from={last.startedAt} to={last.endedAt} />}
     </>
   );
