@@ -58,6 +58,9 @@ function workOn(engine: Engine, options: RunOptions): Work {
     const { id } = run.state;
     runs.set(context, id);
     if (runs.size > KEPT_CONTEXTS) runs.delete(runs.keys().next().value ?? '');
+    // Its next patch would lack what was applied, and the caller would take that for changes that were withdrawn.
+    if (run.state.review.applications.length)
+      throw new Error(`The run ${id} has been applied on this machine, so it cannot go on. Start a new conversation.`);
     if (earlier) await run.send(input, {}, options);
     log(`Run ${id}: ${headline(input.text)}`);
     progress(`Run ${id} started`);

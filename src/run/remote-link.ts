@@ -69,7 +69,7 @@ export async function connectTo(agent: Agent, host: Host, patience: number, stop
   }
 }
 
-export function skillsOf({ card }: Peer, only?: string): string {
+function skillsOf({ card }: Peer, only?: string): string {
   const skills = card.skills.filter(({ id }) => only === undefined || id === only);
   const share = Math.max(40, Math.floor(MAX_SKILLS_CHARS / skills.length));
   const lines = skills.map(({ id, description, examples: [example] }) =>

@@ -83,11 +83,12 @@ const patchTool = (session: Session, job: Job) =>
     effect: 'stage',
     title: () => 'Stage its patch',
     async run({ patch }, { layer, ...access }) {
-      const stage = async (diff = '') => (diff.trim() ? stagePatch(layer, diff, (path) => access.writable(path)) : []);
+      const stage = async (diff = ''): Promise<string[]> =>
+        diff.trim() ? stagePatch(layer, diff, (path) => access.writable(path)) : [];
       const earlier = standingPatch(session, job);
       if (patch === earlier) return 'Its patch is as before.';
       // If the user has changed those lines since, the new patch may still fit as it is.
-      const undone: string[] = earlier ? await stage(reversed(earlier)).catch(() => []) : [];
+      const undone = earlier ? await stage(reversed(earlier)).catch(() => []) : [];
       try {
         const paths = await stage(patch);
         const dropped = undone.filter((path) => !paths.includes(path));

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { configFromEnv, createCatalog } from '../../../src/models/catalog';
 import { textOf } from '../../../src/protocol/conversation';
 import { patchOf, startAgent } from '../../support/a2a';
 import { eventually } from '../../support/eventually';
@@ -162,7 +163,10 @@ describe('remote agents', () => {
       const intercept = (request, response) =>
         request.method === 'POST' && (response.redirect(307, `${other.url}/rpc`), true);
       for (const server of [{ card: { supportedInterfaces } }, { intercept }]) {
-        const { far, finish } = await setUp((turn) => turn.answer('Done.'), { server, agent: { tokenEnv: 'FAR_TOKEN' } });
+        const { far, finish } = await setUp((turn) => turn.answer('Done.'), {
+          server,
+          agent: { tokenEnv: 'FAR_TOKEN' },
+        });
         await finish(TRUST);
         assert.ok(far.requests.some(({ rpc }) => rpc));
       }
@@ -175,9 +179,11 @@ describe('remote agents', () => {
         agent: { tokenEnv: 'FAR_TOKEN' },
         subTask: { files: ['.env', 'notes.txt'] },
       });
-      const key = made.server.env.ANTHROPIC_API_KEY;
+      const key = 'a-long-key-of-the-provider';
+      const models = createCatalog(configFromEnv({ ...made.server.env, ANTHROPIC_API_KEY: key }));
       made.save('notes.txt', `The key is ${key}\n`);
-      const { run } = await made.finish(TRUST);
+      const run = await made.newEngine({ models }).start({ text: 'Go.' }, TRUST);
+      await run.settled();
       const [{ text }] = made.far.turns;
       assert.match(text, /\.env is not attached[^]*The key is \[provider key\]/);
       process.env.FAR_TOKEN = key;
@@ -238,14 +244,16 @@ describe('remote agents', () => {
     });
 
     it('sends back work that fails a gate, and replaces its patch', async () => {
-      const added = 'diff --git a/new.txt b/new.txt\nnew file mode 100644\n--- /dev/null\n+++ b/new.txt\n@@ -0,0 +1 @@\n+x\n';
+      const plain = '--- /dev/null\n+++ b/plain.txt\n@@ -0,0 +1 @@\n+x\n';
+      const added =
+        'diff --git a/new.txt b/new.txt\nnew file mode 100644\n--- /dev/null\n+++ b/new.txt\n@@ -0,0 +1 @@\n+x\n';
       const { far, finish, engine, read } = await setUp((turn) =>
-        turn.patch(turn.index ? patchOf('a.txt', 'one', 'good') : patchOf('a.txt', 'one', 'bad') + added),
+        turn.patch(turn.index ? patchOf('a.txt', 'one', 'good') : patchOf('a.txt', 'one', 'bad') + plain + added),
       );
       const evaluate = ({ patch }) => ({ passed: !patch.includes('bad'), feedback: 'No bad words.' });
       engine.additions.evaluators.push({ name: 'tone', when: 'gate', evaluate });
       const { run, status, paths } = await finish(TRUST);
-      assert.deepEqual([status, paths], ['complete', ['a.txt']]);
+      assert.deepEqual([status, paths, far.turns.length], ['complete', ['a.txt'], 2]);
       assert.match(far.turns[1].text, /No bad words/);
       await run.review.apply();
       assert.equal(read('a.txt'), 'good\n');
@@ -253,7 +261,9 @@ describe('remote agents', () => {
 
     it('retries a task that failed, and notes a file that is only linked', async () => {
       const { far, finish } = await setUp((turn) =>
-        turn.index ? turn.artifact('r', { url: `${far.url}/r.pdf`, filename: 'r.pdf' }) : turn.status('FAILED', 'Disk full.'),
+        turn.index
+          ? turn.artifact('r', { url: `${far.url}/r.pdf`, filename: 'r.pdf' })
+          : turn.status('FAILED', 'Disk full.'),
       );
       const { attempts, statuses, gaps } = await finish(TRUST);
       assert.deepEqual([attempts.t, statuses.t], [2, 'partial']);
@@ -263,7 +273,9 @@ describe('remote agents', () => {
     });
 
     it('is blocked, and cancelled, if it keeps asking when nobody can answer', async () => {
-      const { far, finish } = await setUp((turn) => turn.status('INPUT_REQUIRED', 'Which?'), { host: { interactive: false } });
+      const { far, finish } = await setUp((turn) => turn.status('INPUT_REQUIRED', 'Which?'), {
+        host: { interactive: false },
+      });
       const { statuses, attempts } = await finish(TRUST);
       assert.deepEqual([statuses.t, attempts.t, far.turns.length], ['blocked', 1, 2]);
       await eventually(() => assert.equal(far.cancelled.length, 1));
@@ -323,7 +335,8 @@ describe('remote agents', () => {
         if (endsMeanwhile) release.fire();
         const run = await newEngine().open();
         await run.resume(TRUST);
-        if (!endsMeanwhile) await eventually(() => assert.ok(far.requests.some(({ rpc }) => rpc === 'SubscribeToTask')));
+        if (!endsMeanwhile)
+          await eventually(() => assert.ok(far.requests.some(({ rpc }) => rpc === 'SubscribeToTask')));
         release.fire();
         const { paths, attempts } = await outcome(run);
         assert.deepEqual([paths, attempts.t, far.turns.length, far.cancelled], [['a.txt'], 1, 1, []]);
@@ -331,7 +344,9 @@ describe('remote agents', () => {
     }
 
     it('asks an open question again after a pause', async () => {
-      const { far, start } = await setUp((turn) => (turn.index ? turn.answer(turn.text) : turn.status('INPUT_REQUIRED', 'Which?')));
+      const { far, start } = await setUp((turn) =>
+        turn.index ? turn.answer(turn.text) : turn.status('INPUT_REQUIRED', 'Which?'),
+      );
       const run = await start(TRUST);
       await asked(run);
       await run.pause();
@@ -348,6 +363,23 @@ describe('remote agents', () => {
       await linked(run);
       far.dropConnections();
       release.fire();
+      assert.deepEqual([(await outcome(run)).paths, far.turns.length], [['a.txt'], 1]);
+    });
+
+    it('pauses the run while a task is out of reach, and resumes with it', async function () {
+      this.timeout(120_000);
+      const release = signal();
+      let down = false;
+      const intercept = (_, response) => down && response.status(503).end();
+      const { far, start } = await setUp(held(release.fired), { server: { intercept } });
+      const run = await start(TRUST);
+      await linked(run);
+      down = true;
+      far.dropConnections();
+      assert.equal((await run.settled()).pause?.reason, 'outage');
+      down = false;
+      release.fire();
+      await run.resume();
       assert.deepEqual([(await outcome(run)).paths, far.turns.length], [['a.txt'], 1]);
     });
 
