@@ -121,10 +121,11 @@ export class Draft {
 
   async #storeAttachments(attachments: Attachment[]): Promise<void> {
     this.#attachments = attachments;
-    this.#changed.fire();
-    const { writeFile } = await import('atomically');
+    const { writeFileSync } = await import('atomically');
     const path = this.#attachmentsFile?.fsPath;
-    if (path) await writeFile(path, JSON.stringify(this.#attachments), { mode: 0o600 });
+    // Shown only once it is stored, so that a reload loses nothing that the user has seen.
+    if (path) writeFileSync(path, JSON.stringify(this.#attachments), { mode: 0o600 });
+    this.#changed.fire();
   }
 
   #read<Part extends keyof Stored>(part: Part): Stored[Part] | undefined {
