@@ -57,21 +57,24 @@ function webAddress(given: string, base?: URL): URL {
 
 async function approveHost(url: URL, redirectedFrom: string | undefined, context: ToolContext): Promise<void> {
   const host = url.hostname.replace(/\.$/, '');
-  const detail = redirectedFrom && `${redirectedFrom} redirected to this address.`;
-  const permission = { tool: 'WebFetch', subject: url.href, parts: [`domain:${host}`], detail };
-  await context.approve(permission);
-
-  // Only now, since looking a name up already sends it out. Behind a proxy it may not resolve here at all.
   const name = host.replace(/^\[|\]$/g, '');
-  const addresses = await lookup(name, { all: true }).catch(() => []);
-  const inside = addresses.find(({ address, family }) =>
-    PRIVATE_NETWORKS.check(address, family === 6 ? 'ipv6' : 'ipv4'),
-  );
-  const plainlyLocal = !redirectedFrom && (name === 'localhost' || isIP(name));
-  if (inside && !plainlyLocal) {
-    const warning = `It leads to ${inside.address}, on this machine or a private network.`;
-    await context.approve({ ...permission, askAgain: true, detail: detail ? `${detail} ${warning}` : warning });
-  }
+  const redirect = redirectedFrom && `${redirectedFrom} redirected to this address.`;
+  const permission = { tool: 'WebFetch', subject: url.href, parts: [`domain:${host}`], detail: redirect };
+  const privateAddress = async () => {
+    // Behind a proxy, a name may not resolve here at all.
+    const found = await lookup(name, { all: true }).catch(() => []);
+    return found.find(({ address, family }) => PRIVATE_NETWORKS.check(address, family === 6 ? 'ipv6' : 'ipv4'))
+      ?.address;
+  };
+
+  // To look a name up already sends it out, so that waits for approval.
+  const needsLookup = name !== 'localhost' && !isIP(name);
+  if (needsLookup) await context.approve(permission);
+  const address = await privateAddress();
+  if (address) {
+    const detail = `${redirect ?? ''} It is at ${address}, on this machine or a private network.`.trim();
+    await context.approve({ ...permission, approvedAs: 'PrivateFetch', detail });
+  } else if (!needsLookup) await context.approve(permission);
 }
 
 /** Stops just past the limit of size. */

@@ -32,7 +32,7 @@ describe('WebFetch', () => {
   });
   after(() => server.close().closeAllConnections());
   beforeEach(() => (requested.length = 0));
-  const allowed = (options = {}) => agentOn({}, { allow: ['WebFetch(domain:127.0.0.1)'], ...options });
+  const allowed = (options = {}) => agentOn({}, { allow: ['PrivateFetch(domain:127.0.0.1)'], ...options });
 
   it('sends nothing before approval', async () => {
     const agent = await agentOn({});
@@ -53,10 +53,11 @@ describe('WebFetch', () => {
     assert.deepEqual([agent.asked[0].parts, requested], [['domain:localhost'], ['/far']]);
   });
 
-  it('asks about a redirect to this machine even where every domain is allowed', async () => {
+  it('asks about an address on this machine even where every domain is allowed', async () => {
     const agent = await allowed({ allow: ['WebFetch'] });
-    await agent.fails('WebFetch', { url: `${base}/far` });
+    await agent.fails('WebFetch', { url: `${base}/page` });
     assert.match(agent.asked[0].detail, /private network/);
+    assert.deepEqual(requested, []);
   });
 
   it('names the cause of a failure', async () => {
