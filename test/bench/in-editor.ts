@@ -1,0 +1,74 @@
+/** The part of `editor.bench.ts` that runs in the extension host. The scripted models run outside it. */
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import * as vscode from 'vscode';
+import { MODULES } from '../support/workloads';
+
+const { figures: file, instant, live } = JSON.parse(process.env.BENCH!);
+const figures: [string, number, string?][] = [];
+const SAMPLE_MS = 1;
+
+describe('in the extension host', function () {
+  this.timeout(300_000);
+  after(() => writeFileSync(file, JSON.stringify(figures)));
+  let baton;
+
+  async function finish(task: string, options?: object) {
+    const { success, metadata } = await (await baton.coordinate(task, options)).result();
+    assert.ok(success, metadata.cause);
+  }
+  const useModel = ({ ANTHROPIC_BASE_URL }) => vscode.workspace.getConfiguration('baton').update('models.anthropicUrl', ANTHROPIC_BASE_URL, true);
+
+  it('activation', async () => {
+    // The editor's own start-up is left to settle first.
+    await sleep(5000);
+    process.env.ANTHROPIC_API_KEY = live.ANTHROPIC_API_KEY;
+    const extension = vscode.extensions.getExtension('baton.baton')!;
+    assert.ok(!extension.isActive);
+    const began = performance.now();
+    baton = await extension.activate();
+    figures.push(['Activation', performance.now() - began]);
+  });
+
+  it('direct chat', async () => {
+    await useModel(live);
+    const root = vscode.workspace.workspaceFolders![0].uri;
+    for (const [path, content] of Object.entries(MODULES)) await vscode.workspace.fs.writeFile(vscode.Uri.joinPath(root, path), Buffer.from(content));
+    await vscode.commands.executeCommand('baton.coordinateTask');
+    const began = performance.now();
+    await finish('Fix.', { agent: 'coder' });
+    figures.push(['Four edits in a row by one agent, at a live pace', performance.now() - began]);
+  });
+
+  for (const agents of [16, 160]) {
+    it(`${agents} agents`, async () => {
+      const delay = monitorEventLoopDelay({ resolution: SAMPLE_MS });
+      const steps = Array.from({ length: agents }, (_, n) => ({ agent: 'coder', task: `stream ${n}` }));
+      const running = baton.parallel(steps, { concurrency: agents, budget: 50 });
+      delay.enable();
+      await sleep(500);
+      await vscode.commands.executeCommand('baton.showRun', { run: (await baton.runs())[0].id, subTask: 'step-1' });
+      assert.ok((await running).every(({ success }) => success));
+      delay.disable();
+      figures.push([`Event loop delay at p99, ${agents} agents streaming, both webviews open`, delay.percentile(99) / 1e6 - SAMPLE_MS]);
+    });
+  }
+
+  it('memory', async () => {
+    await useModel(instant);
+    setFlagsFromString('--expose-gc');
+    const collect = runInNewContext('gc');
+    async function heapAfter(runs: number): Promise<number> {
+      for (let run = 0; run < runs; run++) await finish('fan 12');
+      await sleep(1000);
+      collect();
+      return process.memoryUsage().heapUsed;
+    }
+    const early = await heapAfter(5);
+    figures.push(['Memory after 50 runs, over that after 5', (await heapAfter(45)) / early, 'x']);
+  });
+});

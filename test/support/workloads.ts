@@ -1,0 +1,55 @@
+/** Scripted work for the benchmarks, which the CLI, the library and the editor all play. */
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { call, say, type Script } from '../../src/testing/scripted-server';
+
+/** As a hosted model: 1.2 s to the first token, then 80 tokens a second. */
+export const LIVE_PACE = { firstTokenMs: 1200, tokensPerSecond: 80 };
+export const words = (tokens: number) => 'some plain new words'.repeat(tokens / 5);
+
+export const MODULES = Object.fromEntries([0, 1, 2, 3].map((n) => [`src/m${n}.ts`, `export const state = 'open';\n${'export const one = 1;\n'.repeat(100)}`]));
+
+/** Four small edits in a row by one agent, which reads, edits, and answers as soon as its tools let it. */
+export const serialFix: Script = ({ turn }) => {
+  const files = Object.keys(MODULES);
+  if (turn === 0) return files.map((file_path) => call('Read', { file_path }));
+  const edits = files.map((file_path) => call('Edit', { file_path, old_string: "'open';", new_string: `'done'; // ${words(200)}` }));
+  return [...edits, call('Report', { status: 'complete', summary: words(150) })];
+};
+
+/** The task is a number of sub-tasks, and whether they form a `chain` or `stream` side by side. */
+export const team: Script = ({ tools, turn, prompt }) => {
+  const [, shape, count] = /(chain|stream|fan) (\d+)/.exec(prompt) ?? [];
+  if (!tools.includes('Plan')) {
+    const prose = prompt.startsWith('stream') ? [say(words(600))] : [];
+    return [...prose, call('Write', { file_path: `out/${count}.txt`, content: words(200) }), call('Report', { status: 'complete', summary: words(80) })];
+  }
+  const entry = (_: unknown, n: number) => ({ id: `t${n}`, specialist: 'coder', description: `${shape} ${n}`, dependencies: shape === 'chain' && n ? [`t${n - 1}`] : [] });
+  return turn ? say('Done.') : call('Plan', { context: '', sub_tasks: Array.from({ length: Number(count) }, entry) });
+};
+
+/** A scratch workspace and per-user folder, removed at exit. */
+export function scratchWorkspace(files: Record<string, string> = MODULES) {
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'baton-bench-')));
+  process.once('exit', () => rmSync(scratch, { recursive: true, force: true }));
+  const [folder, home] = [join(scratch, 'workspace'), join(scratch, 'home')];
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+  return { folder, home };
+}
+
+/** Stores `count` more runs like the one in `folder`. */
+export function cloneRun(folder: string, count: number): void {
+  const summary = JSON.parse(readFileSync(join(folder, 'summary.json'), 'utf8'));
+  for (let n = 0; n < count; n++) {
+    const id = `20260101-${String(n).padStart(9, '0')}-0000`;
+    const copy = join(dirname(folder), id);
+    cpSync(folder, copy, { recursive: true, filter: (path) => !path.endsWith('blobs') });
+    writeFileSync(join(copy, 'summary.json'), JSON.stringify({ ...summary, summary: { ...summary.summary, id } }));
+  }
+}
+
+export const percentile = (values: number[], share: number): number => values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
