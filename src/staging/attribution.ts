@@ -14,7 +14,7 @@ export function stepsBehind(review: ReviewState, { path, from, before }: FileDif
 type Touches = Map<string, { step: Step; line: number }[]>;
 
 /**
- * For each hunk, the steps that made it, one for each attempt, main author first. Parallel work has no single line of
+ * For each hunk, the steps that made it, one for each sub-task, main author first. Parallel work has no single line of
  * descent, so each line is credited to the step that added or removed the same text nearest to its place.
  */
 export function attribute(blobs: Blobs, diff: FileDiff, steps: Step[]): (hunk: Hunk) => Step[] {
@@ -40,7 +40,7 @@ export function attribute(blobs: Blobs, diff: FileDiff, steps: Step[]): (hunk: H
     for (const step of credits) weights.set(step, (weights.get(step) ?? 0) + 1);
     const authors = new Map<string | undefined, Step>();
     for (const [step] of [...weights].toSorted((a, b) => b[1] - a[1]))
-      if (!authors.has(step.attempt)) authors.set(step.attempt, step);
+      if (!authors.has(step.subTask ?? step.agent)) authors.set(step.subTask ?? step.agent, step);
     return authors.size ? [...authors.values()] : steps.slice(-1);
   };
 }

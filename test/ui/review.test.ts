@@ -93,16 +93,20 @@ describe('reviewing changes', function () {
   });
 
   it('reruns only the stale sub-task, which learns what was rejected', async () => {
-    await row(/ui built on work by api/).click();
+    await row(/Rerun 1 stale sub-task, ui/).click();
     await eventually(() => assert.match(reworked.ui, /-line 10\n\+drop this/));
-    await row(/ui built on work by api/).waitFor({ state: 'detached' });
+    await row(/Rerun 1 stale sub-task, ui/).waitFor({ state: 'detached' });
     assert.equal(reworked.api, undefined);
   });
 
   it('sends a comment to its author, and shows what changed since', async () => {
-    await row(/src\/ui.txt/)
-      .getByRole('checkbox')
-      .click();
+    // The editor drops a click that lands while it redraws the tree.
+    await eventually(async () => {
+      await row(/src\/ui.txt/)
+        .getByRole('checkbox')
+        .check({ timeout: 5000 });
+      await editor().view('Changes').getByText('2 of 7 files viewed').waitFor({ timeout: 5000 });
+    });
     await row(/src\/api.txt/).click();
     await shown('keep this').click();
     await editor().command('Comments: Add Comment on Current Selection');
@@ -147,7 +151,7 @@ describe('reviewing changes', function () {
     await press('Control+s');
     await editor().page.locator('.tab.active.dirty').waitFor({ state: 'detached' });
     await editor().page.getByRole('button', { name: 'Keep right' }).click();
-    await row(/change the same place/).waitFor({ state: 'detached' });
+    await row(/Conflict in ui.txt/).waitFor({ state: 'detached' });
     await activeTab('(conflict)').waitFor({ state: 'detached' });
   });
 

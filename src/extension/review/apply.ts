@@ -9,7 +9,7 @@ import { checksAllowApply } from '../verify/accepted';
 import { openConflict } from './conflicts';
 import { decideParts } from './decisions';
 import { saveProposedEdits } from './documents';
-import type { Row } from './row';
+import { selectionOf, type Row } from './row';
 import type { ReviewWatcher } from './watcher';
 
 const { showInformationMessage, showWarningMessage } = vscode.window;
@@ -121,9 +121,9 @@ export function registerApply(app: App, watcher: ReviewWatcher): void {
   app.command('baton.apply', async (target?: { run?: string; ask?: boolean }) =>
     apply(await app.run(target?.run), { ask: target?.ask }),
   );
-  app.command('baton.applyFiles', async (row: Row, rows?: Row[]) => {
-    const parts = (rows?.includes(row) ? rows : [row]).flatMap((each) => each.parts ?? []);
-    await apply(await app.run(row.run), { paths: parts.map(({ file }) => file.path) });
+  app.command('baton.applyFiles', async (row?: Row, rows?: Row[]) => {
+    const { run, parts } = selectionOf(row, rows);
+    await apply(await app.run(run), { paths: parts.map(({ file }) => file.path) });
   });
   app.command('baton.undo', async (target?: { run?: string }) => undo(await app.run(target?.run)));
 }

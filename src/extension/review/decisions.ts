@@ -8,7 +8,7 @@ import { inTurn, requireCursor, type Cursor } from './cursor';
 import { saveProposedEdits } from './documents';
 import { fileRows } from './file-rows';
 import { goToUndecided } from './navigation';
-import { wholeOf, type Part, type Row } from './row';
+import { selectionOf, wholeOf, type Part, type Row } from './row';
 
 /** What a link in a hunk's hover passes. */
 export interface HunkLink {
@@ -46,13 +46,11 @@ async function requireHunks(app: App): Promise<Cursor> {
 async function pickSubTask(run: Run, verb: string): Promise<Row | undefined> {
   const rows = fileRows(run, 'subTask').map((row) => ({
     row,
-    label: plainLabel(row),
-    description: plural(row.parts?.length ?? 0, 'file'),
+    label: row.item.label,
+    description: row.item.description,
   }));
   return (await vscode.window.showQuickPick(rows, { placeHolder: `${verb} the changes of which sub-task?` }))?.row;
 }
-
-const plainLabel = ({ item }: Row): string => (typeof item.label === 'string' ? item.label : '');
 
 export function registerDecisions(app: App): void {
   const verbs = [
@@ -61,9 +59,9 @@ export function registerDecisions(app: App): void {
     ['reset', 'Reset', undefined],
   ] as const;
   for (const [name, verb, decision] of verbs) {
-    app.command(`baton.${name}Rows`, async (row: Row, rows?: Row[]) => {
-      const parts = (rows?.includes(row) ? rows : [row]).flatMap((each) => each.parts ?? []);
-      await decideParts(await app.run(row.run), parts, decision);
+    app.command(`baton.${name}Rows`, async (row?: Row, rows?: Row[]) => {
+      const { run, parts } = selectionOf(row, rows);
+      await decideParts(await app.run(run), parts, decision);
     });
     const atCursor = (find: typeof requireCursor, partOf: (cursor: Cursor) => Part) =>
       inTurn(async () => {

@@ -77,7 +77,7 @@ export function fileRows(run: Run, grouping: Grouping): Row[] {
             ? 'Your edits'
             : name;
     const kind = name === '' ? 'package' : grouping === 'folder' ? 'folder' : author?.agent ? 'hubot' : 'edit';
-    const item: vscode.TreeItem = {
+    const item: Row['item'] = {
       id,
       label,
       description: dotted(isStale && 'stale', decisionWords(hunks), plural(parts.length, 'file'), subTask?.specialist),
@@ -137,7 +137,7 @@ function fileRow(run: Run, parent: string, part: Part, isInFolder: boolean): Row
   const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
   const offered = file.decision === 'rejected' || undefined;
   const line = hunks.length < file.hunks.length ? (hunks[0]?.line ?? 0) + 1 : undefined;
-  const item: vscode.TreeItem = {
+  const item: Row['item'] = {
     id,
     label: posix.basename(path),
     description,
@@ -166,7 +166,7 @@ function hunkRow(run: Run, parent: string, file: ReviewFile, hunk: ReviewHunk): 
   const { subTask, attempt, call } = hunk.authors[0] ?? {};
   const offered = hunk.decision === 'rejected' || undefined;
   const line = (offered ? hunk.newStart : hunk.line) + 1;
-  const item: vscode.TreeItem = {
+  const item: Row['item'] = {
     id: `${parent}:${hunk.key}`,
     label: hunkTitle(file, hunk),
     description: dotted(hunk.decision, lineCounts([hunk]), hunk.authors.map(authorName).join(', ')),

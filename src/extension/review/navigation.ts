@@ -6,7 +6,7 @@ import type { App } from '../app';
 import { cursorOf, inTurn, requireCursor, spanIn, type Cursor } from './cursor';
 import { openChangedSince, openDiff, openOverview } from './diffs';
 import { filesInOrder } from './file-rows';
-import type { Row } from './row';
+import { selectionOf, type Row } from './row';
 import { groupingOf } from './tree';
 import { PROPOSED } from './uris';
 import { fileUri } from './workspace';
@@ -108,9 +108,13 @@ export function registerNavigation(app: App): void {
     const written = files.filter(({ nature }) => nature !== 'generated');
     await openOverview(run, written.length ? written : files);
   });
-  app.command('baton.openGroupChanges', async (row: Row) => {
-    const run = await app.run(row.run);
-    await openOverview(run, filesOf(run, row), typeof row.item.label === 'string' ? row.item.label : undefined);
+  app.command('baton.openGroupChanges', async (row?: Row) => {
+    const { run, label, parts } = selectionOf(row);
+    await openOverview(
+      await app.run(run),
+      parts.map(({ file }) => file),
+      label,
+    );
   });
   app.command('baton.showChangedSince', async (row?: Row) => {
     const run = await app.run(row?.run);

@@ -9,7 +9,7 @@ export interface Part {
 
 /** A row of the Changes tree. The commands in its menus get the row itself. */
 export interface Row {
-  item: vscode.TreeItem;
+  item: vscode.TreeItem & { label: string; description?: string };
   children?(): Row[];
   run?: string;
   subTask?: string;
@@ -27,3 +27,12 @@ export const link = (command: string, ...args: unknown[]): vscode.Command => ({ 
 export const dotted = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' · ');
 
 export const wholeOf = (file: ReviewFile): Part => ({ file, hunks: file.hunks });
+
+export const wordsOf = ({ item }: Row): string => [item.label, item.description].filter(Boolean).join(', ');
+
+/** What a row's action applies to. The editor passes no row if the tree is redrawn at the moment of the click. */
+export function selectionOf(row: Row | undefined, selected?: Row[]): { run?: string; label: string; parts: Part[] } {
+  if (!row) throw new Error('The list changed as you clicked, so nothing was done. Try again.');
+  const parts = (selected?.includes(row) ? selected : [row]).flatMap((each) => each.parts ?? []);
+  return { run: row.run, label: row.item.label, parts };
+}

@@ -46,15 +46,15 @@ function conflictRows(run: Run, conflicts: OpenConflict[]): Row[] {
 function checkRows({ state, review }: Run): Row[] {
   const checks = [...state.checks.values()];
   if (!checks.length && state.status !== 'running') {
-    const tooltip = 'No check has run on these changes. Click to choose checks from the files of the project.';
+    const tooltip = 'No check has run on these changes. Click to run them, or to choose some if none is defined.';
     return [
       {
         item: {
           label: 'Not checked',
-          description: 'suggest checks',
+          description: 'run checks',
           tooltip,
           iconPath: icon('beaker'),
-          command: link('baton.suggestChecks'),
+          command: link('baton.runChecks'),
         },
       },
     ];

@@ -3,7 +3,7 @@ import { plural } from '../../protocol/format';
 import { isViewed } from '../../protocol/review';
 import type { App } from '../app';
 import { fileRows, ROW_SCHEME, type Grouping } from './file-rows';
-import type { Row } from './row';
+import { wordsOf, type Row } from './row';
 import { rowsAbove, rowsBelow } from './status-rows';
 import type { ReviewWatcher } from './watcher';
 
@@ -30,7 +30,8 @@ export function registerTree(app: App, watcher: ReviewWatcher): void {
     manageCheckboxStateManually: true,
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
-      getTreeItem: ({ item }) => item,
+      // Left to itself, a screen reader gets the tooltip, which for a check is its raw output.
+      getTreeItem: (row) => ({ accessibilityInformation: { label: wordsOf(row) }, ...row.item }),
       async getChildren(row) {
         if (row) return row.children?.();
         const run = await app.currentRun();
