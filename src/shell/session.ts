@@ -94,7 +94,8 @@ export async function openSession(machine: Machine): Promise<Session> {
   }
 
   async function execute(mount: Mount, command: Command) {
-    const log = `logs/${randomUUID().slice(0, 13)}.log`;
+    const words = command.script.slice(0, 30).match(/[a-z\d]+/gi) ?? [];
+    const log = `logs/${[...words, randomUUID().slice(0, 8)].join('-')}.log`;
     const logFile = join(machine.runFolder, log);
     await mkdir(join(machine.runFolder, 'logs'), { recursive: true });
     const links = await aliases(mount.locations);
@@ -110,13 +111,13 @@ export async function openSession(machine: Machine): Promise<Session> {
     for (const signal of [command.signal, output.full]) signal.addEventListener('abort', stopOnAbort);
     try {
       command.signal.throwIfAborted();
-      const script = movePaths(command.script, rootPaths, links);
+      const script = (command.prelude ?? '') + movePaths(command.script, rootPaths, links);
       const launch = launchOf(mount, [findBash(), '--norc', '-c', script, 'bash'], { ...UNATTENDED, ...command.env });
       const exitCode = await runProcess(launch, { input: command.input, signal: stop.signal, onOutput: output.write });
       command.signal.throwIfAborted();
       const { text, cut } = output.close();
       const stopped = exitCode === null ? messageOf(output.full.reason ?? stop.signal.reason) : undefined;
-      const name = log.replace('logs/', 'output-');
+      const name = `output-${log.slice(-12)}`;
       if (cut) await copyFile(logFile, join(temp, name), constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
       return { exitCode, stopped, output: asSeen(text), log, fullOutput: cut ? join(mount.temp, name) : undefined };
     } finally {

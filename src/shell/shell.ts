@@ -22,6 +22,8 @@ export interface ShellOptions {
 
 export interface Command {
   script: string;
+  /** Bash code that runs first, on the same line. */
+  prelude?: string;
   timeoutMs: number;
   /** Ends the whole process tree, and rejects the call. */
   signal: AbortSignal;

@@ -11,6 +11,9 @@ import { someOf } from './wording';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const MAX_TIMEOUT_MS = 1_800_000;
+/** `npm test | tail` exits as `tail` does, which would pass a failure off as evidence. 141 is only a closed pipe. */
+const TRIMS_OUTPUT = /\|&?\s*(tail|head|tee)\b[^|;&\n]*$/;
+const EXIT_AS_PIPELINE = `trap 'for code in "\${PIPESTATUS[@]}"; do ((code == 0 || code == 141)) || exit "$code"; done' EXIT; `;
 
 export function bashTool(shell: Shell) {
   const roots = shell.workspace.roots;
@@ -59,6 +62,7 @@ export function bashTool(shell: Shell) {
 
       const outcome = await shell.run(context.origin.attempt ?? '', layer, {
         script: command,
+        prelude: TRIMS_OUTPUT.test(command) ? EXIT_AS_PIPELINE : undefined,
         timeoutMs: Math.min(timeout, MAX_TIMEOUT_MS),
         signal,
         network,

@@ -97,16 +97,31 @@ describe('commands and checks', function () {
     assert.deepEqual(snapshot(editor().workspace), before);
   });
 
-  it('checks exactly what is applied, and then offers the install', async () => {
+  it('checks exactly what is applied, and asks before applying what fails', async () => {
     await editor().setTheme('light');
     await editor().action(row(/packages\/app\/index\.js/), /^Reject/);
     await editor().command('Baton: Apply changes');
     await editor().dialog.getByText('these checks fail: test').waitFor();
     await editor().screenshot('accepted-checks-fail');
-    await editor().dialog.getByRole('button', { name: 'Apply Anyway' }).click();
+    await editor().dialog.getByRole('button', { name: 'Show Output' }).click();
+    await editor()
+      .page.locator('.view-line', { hasText: /Hello\sundefined/ })
+      .first()
+      .waitFor();
+    assert.equal(editor().read(CHANGE_GREET.file_path), files[CHANGE_GREET.file_path]);
+  });
+
+  it('checks again by itself once all is decided, and offers the install after Apply', async () => {
+    await editor().command('Baton: Reset all decisions');
+    await editor().command('Baton: Accept all undecided changes');
+    await editor()
+      .view('Changes')
+      .getByText(/^passed · on what you accepted/)
+      .waitFor();
+    await editor().command('Baton: Apply changes');
     await editor().notification('your dependencies').getByRole('button', { name: 'Run npm install' }).waitFor();
     await editor().screenshot('install-offer');
-    assert.equal(editor().read(FIX_APP.file_path), files[FIX_APP.file_path]);
+    assert.ok(editor().read(FIX_APP.file_path).includes(FIX_APP.new_string));
     assert.ok(!existsSync(join(editor().workspace, 'node_modules')));
     assert.deepEqual(model.server.faults, []);
   });

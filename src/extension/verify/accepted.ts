@@ -72,7 +72,7 @@ export async function checksAllowApply(run: Run): Promise<boolean> {
   if (failed.length)
     doubt = `With what you are applying, these checks fail: ${failed.map(({ name }) => name).join(', ')}.`;
   if (!doubt) return true;
-  const actions = ['Apply Anyway', ...(failed.length ? ['Show Output'] : [])];
+  const actions = [...(failed.length ? ['Show Output'] : []), 'Apply Anyway'];
   const choice = await vscode.window.showWarningMessage(doubt, { modal: true }, ...actions);
   if (choice === 'Show Output') await vscode.commands.executeCommand('baton.showCheckOutput', failed[0]?.name);
   return choice === 'Apply Anyway';

@@ -244,6 +244,13 @@ for (const backend of ['overlay', 'copy', 'unconfined'] as const) {
       assert.equal(await a.sh(`grep -x 50000 ${/is in (\S+),/.exec(content)[1]}`), '50000');
     });
 
+    it('does not let `tail` or `head` hide a failure', async () => {
+      const a = await project().agent();
+      const codeOf = async (command: string) => (await a.bash(command)).detail.exitCode;
+      assert.equal(await codeOf('true && (echo no; exit 4) 2>&1 | tail -3'), 4);
+      assert.equal(await codeOf('yes | head -1'), 0);
+    });
+
     it('ends a command that runs too long, and keeps none of its changes', async () => {
       const a = await project().agent();
       const { content, detail } = await a.bash('echo x > a.txt; sleep 600', { timeout: 300 });
