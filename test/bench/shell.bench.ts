@@ -34,6 +34,20 @@ for (const count of [2000, 20_000]) {
     figure(`${label} first command`, first);
     figure(`${label} extra for each later one`, extra);
     figure(`${label} extra if it edits a file`, (await time(() => worker.sh(`echo >> ${files[0][0]}`), runs)) - bare);
+    const stop = new AbortController();
+    let stoppedAt = 0;
+    const onOutput = () => {
+      stoppedAt = performance.now();
+      stop.abort();
+    };
+    const command = {
+      script: 'setsid sleep 60 & echo started; wait',
+      timeoutMs: 60_000,
+      signal: stop.signal,
+      onOutput,
+    };
+    await shell.run(backend, worker.layer, command).catch(() => {});
+    figure(`${label} from Stop to its end`, performance.now() - stoppedAt);
     if (backend === 'overlay') ratio(`${label} extra, against ${TARGET_MS} ms`, extra, TARGET_MS, { atMost: 1 });
   }
   await disposeShells();
