@@ -24,7 +24,7 @@ export function PlanSummary({ run, plan }: { run: RunState; plan: Plan }) {
   const progress = {
     streaming: 'being written',
     held: 'waits for approval',
-    accepted: `${ended} of ${subTasks.length} done`,
+    accepted: `${ended} of ${subTasks.length} ended`,
   }[plan.state];
   const showGraph = () => runCommand('baton.showRun', { run: run.id });
   return (

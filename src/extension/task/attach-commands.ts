@@ -12,7 +12,7 @@ const SOURCES = [
   { label: '$(selection) Selection', description: 'or the open file', gather: attachmentsOfEditor },
   { label: '$(warning) Problems', description: 'errors and warnings', gather: () => [attachmentOfProblems()] },
   { label: '$(file-media) Image or data file…', description: 'from anywhere', gather: browse },
-  { label: '$(json) Data from the clipboard', description: 'JSON or YAML', gather: readClipboard },
+  { label: '$(json) Data from the clipboard', description: 'JSON, YAML, CSV or any text', gather: readClipboard },
 ];
 
 async function pickWorkspaceFile(): Promise<Attachment[]> {
@@ -27,8 +27,8 @@ async function browse(): Promise<Attachment[]> {
 
 async function readClipboard(): Promise<Attachment[]> {
   const text = await vscode.env.clipboard.readText();
-  if (!text.trim()) throw new Error('The clipboard holds no text. Copy some JSON or YAML first.');
-  return [await attachmentOfText('clipboard.yaml', text)];
+  if (!text.trim()) throw new Error('The clipboard holds no text. Copy the data first.');
+  return [await attachmentOfText('Clipboard', text)];
 }
 
 /** The explorer passes the clicked item and the selected ones. From the palette, it is the active editor. */

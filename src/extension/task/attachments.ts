@@ -2,7 +2,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { MAX_ATTACHMENT_BYTES } from '../../protocol/attachments';
-import { messageOf } from '../../protocol/format';
 import type { Attachment } from '../../protocol/input';
 import { decodeImage } from '../../staging/image';
 import { isSecret } from '../../tools/secrets';
@@ -43,7 +42,7 @@ export async function attachmentOfBytes(path: string, bytes: Uint8Array): Promis
   throw new Error(`${name} is a binary file. Attach text, or a PNG, JPEG, GIF or WebP image.`);
 }
 
-/** JSON and YAML become structured data, and any other text stays as it is. */
+/** Data goes as it is written: parsing it would drop comments and round large numbers. */
 export async function attachmentOfText(path: string, text: string): Promise<Attachment> {
   const name = basename(path);
   checkLength(name, text);
@@ -52,12 +51,7 @@ export async function attachmentOfText(path: string, text: string): Promise<Atta
     const question = plainText(`${name} may hold secrets. Send its content to the model?`);
     answered(await vscode.window.showWarningMessage(question, { modal: true }, 'Attach'));
   }
-  if (!/\.(json|ya?ml)$/i.test(name)) return { kind: 'data', name, value: text };
-  try {
-    return { kind: 'data', name, value: (await import('yaml')).parse(text) };
-  } catch (error) {
-    throw new Error(`${name} cannot be read as data. ${messageOf(error)}`, { cause: error });
-  }
+  return { kind: 'data', name, value: text };
 }
 
 /** Each selection of the active editor or, with nothing selected, its whole document. */
