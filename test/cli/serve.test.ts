@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { startAgent } from '../support/a2a';
 import { baton, spawnBaton } from '../support/cli';
 import { eventually } from '../support/eventually';
-import { call, edit, outcome, plan, report, say, scenario, task, until, useScenarios } from '../support/scenario';
+import { call, edit, outcome, plan, report, say, scenario, task, useScenarios } from '../support/scenario';
 
 const TOKEN = 'a-token-that-two-batons-share';
 const files = { 'a.txt': 'one\r\ntwo\r\n' };
@@ -92,7 +92,7 @@ describe('baton serve', function () {
 
     await (await far.engine.open()).review.apply();
     await run.send({ text: 'Once more.' }, { subTask: 't' });
-    await until(run, () => run.state.subTasks.get('t').attempts.length > 3);
+    await run.settled();
     assert.match([...run.state.attempts.values()].map(({ cause }) => cause).join(), /has been applied on this machine/);
   });
 

@@ -42,13 +42,13 @@ describe('a remote agent', function () {
     const details = task.getByRole('group', { name: 'Details' });
     assert.match(await details.innerText(), /127\.0\.0\.1[^]*TRANSLATOR_TOKEN[^]*unconfined[^]*in French[^]*Hello/);
     assert.deepEqual(agent.requests, []);
+    const panel = await editor().webview('panel');
     await inBothThemes('consent');
     await task.getByRole('button', { name: 'This run' }).click();
 
     await editor()
       .treeItem('Subagents', /^french, running, .*Looking up the greeting/)
       .waitFor();
-    const panel = await editor().webview('panel');
     await panel.getByRole('treeitem', { name: /^french/ }).click();
     await panel
       .getByText(/It is unconfined/)

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { configFromEnv, createCatalog } from '../../../src/models/catalog';
 import { textOf } from '../../../src/protocol/conversation';
 import { patchOf, startAgent } from '../../support/a2a';
@@ -132,6 +134,14 @@ describe('remote agents', () => {
       assert.ok(ask.detail.replaceAll('\n', '').endsWith(far.turns[0].text.replaceAll('\n', '')));
       await run.retry(['t']);
       assert.equal((await outcome(run)).statuses.t, 'complete');
+    });
+
+    it("reads the card of the user's own agent unasked, but asks before it sends work", async () => {
+      const { far, start, home } = await setUp(() => {}, { definitions: { agents: {} } });
+      mkdirSync(home, { recursive: true });
+      writeFileSync(join(home, 'agents.yaml'), `agents:\n  far:\n    description: Mine.\n    url: ${far.url}\n`);
+      assert.match((await asked(await start())).ask.detail, /job:t/);
+      assert.deepEqual([...new Set(far.requests.map(({ method }) => method))], ['GET']);
     });
 
     it('asks once for sub-tasks that wait on one agent', async () => {
