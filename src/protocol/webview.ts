@@ -24,10 +24,18 @@ export function pack<Value>(value: Value): Packed<Value> {
 }
 
 export function unpack<Value>({ tag, json }: Packed<Value>): Value {
-  return JSON.parse(json, (_key, item: unknown) => {
-    if (!Array.isArray(item) || item[0] !== tag) return item;
-    return item[1] === 'map' ? new Map(item[2]) : new Set(item[2]);
-  });
+  // A reviver would be called for every string and number too, which takes several times as long.
+  function revive(holder: Record<string, unknown>): void {
+    for (const key in holder) {
+      const item = holder[key];
+      if (typeof item !== 'object' || item === null) continue;
+      revive(item as Record<string, unknown>);
+      if (Array.isArray(item) && item[0] === tag) holder[key] = item[1] === 'map' ? new Map(item[2]) : new Set(item[2]);
+    }
+  }
+  const root = { value: JSON.parse(json) };
+  revive(root);
+  return root.value;
 }
 
 export type FeedMessage =

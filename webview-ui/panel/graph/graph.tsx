@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState, type KeyboardEvent, type MouseEvent } from 'react';
+import { useLayoutEffect, useRef, useState, type KeyboardEvent, type MouseEvent } from 'react';
 import { clip } from '../../../src/protocol/format';
 import type { Focus } from '../../../src/protocol/panel-view';
 import { indexById, leadAttempts, plannedSubTasks } from '../../../src/protocol/select';
@@ -14,6 +14,9 @@ import { layOut, neighbour, type GraphEdge, type GraphNode, type Layout } from '
 import { faceOf, NodeView } from './node';
 
 const MIN_ZOOM = 0.4;
+/** A graph with more nodes than this draws only those in or near the view. */
+const ALL_DRAWN = 100;
+const NEAR_PX = 400;
 
 interface Props {
   run: RunState;
@@ -28,7 +31,9 @@ export function Graph({ run, selected, overlaps, show, onAdd }: Props) {
   const [fitted, setFitted] = useState(false);
   const [toggled, setToggled] = useState<ReadonlyMap<string, boolean>>(new Map());
   const [arrivals] = useState(() => new Map<string, number>());
+  const [scrolled, setScrolled] = useState(0);
   const tree = useRef<HTMLDivElement>(null);
+  const focusNext = useRef(false);
 
   const subTasks = plannedSubTasks(run);
   const index = indexById(subTasks);
@@ -41,11 +46,21 @@ export function Graph({ run, selected, overlaps, show, onAdd }: Props) {
   const sources = Map.groupBy(layout.edges, ({ to }) => to);
   const openPlan = [...run.plans.values()].findLast((plan) => acceptsSubTasks(run, plan.id));
 
-  const elementOf = (id: string) => tree.current?.querySelector<HTMLElement>(`[data-node="${CSS.escape(id)}"]`);
+  const tabStop = current ?? layout.nodes[0];
+  function isDrawn(node: GraphNode): boolean {
+    const offset = boxOf(node, nodeWidth).top * zoom - scrolled;
+    const near = offset > -NEAR_PX && offset < window.innerHeight + 2 * NEAR_PX;
+    return near || node === tabStop || layout.nodes.length <= ALL_DRAWN;
+  }
+
+  const measured = width > 0;
   const currentId = current?.id;
-  useEffect(() => {
-    if (currentId !== undefined) elementOf(currentId)?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
-  }, [currentId]);
+  useLayoutEffect(() => {
+    const element = tree.current?.querySelector<HTMLElement>('[aria-selected="true"]');
+    element?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+    if (focusNext.current) element?.focus();
+    focusNext.current = false;
+  }, [currentId, measured]);
 
   function nodeAt(target: EventTarget): GraphNode | undefined {
     const id = target instanceof Element && target.closest<HTMLElement>('[data-node]')?.dataset.node;
@@ -69,7 +84,7 @@ export function Graph({ run, selected, overlaps, show, onAdd }: Props) {
     event.preventDefault();
     if (activated) toggle(node);
     show({ subTask: next.id });
-    elementOf(next.id)?.focus();
+    focusNext.current = next !== current;
   }
 
   return (
@@ -87,15 +102,18 @@ export function Graph({ run, selected, overlaps, show, onAdd }: Props) {
         )}
       </div>
       {!subTasks.length && <NoPlan run={run} />}
-      {subTasks.length > 0 && width > 0 && (
-        <div className="scroll">
+      {subTasks.length > 0 && measured && (
+        <div
+          className="scroll"
+          onScroll={({ currentTarget: { scrollTop } }) => setScrolled(scrollTop - (scrollTop % NEAR_PX))}
+        >
           <div className="graph" style={{ ...size, zoom }}>
             {layout.nodes.map(
               (node) => node.open && <div key={node.id} className="frame" style={frameOf(node, nodeWidth)} />,
             )}
             <Edges edges={layout.edges} current={current} nodeWidth={nodeWidth} />
             <div ref={tree} role="tree" aria-label="Plan graph" onClick={onClick} onKeyDown={onKeyDown}>
-              {layout.nodes.map((node) => (
+              {layout.nodes.filter(isDrawn).map((node) => (
                 <NodeView
                   key={node.id}
                   id={node.id}
@@ -107,7 +125,7 @@ export function Graph({ run, selected, overlaps, show, onAdd }: Props) {
                   open={node.open}
                   needs={sources.get(node)?.map(({ from }) => from.id) ?? []}
                   selected={node === current}
-                  tabbable={node === (current ?? layout.nodes[0])}
+                  tabbable={node === tabStop}
                 />
               ))}
             </div>
