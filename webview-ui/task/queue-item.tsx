@@ -1,9 +1,10 @@
-import { useState, type MouseEvent, type ReactNode } from 'react';
+import { useState } from 'react';
 import { plural } from '../../src/protocol/format';
 import type { Answer, Ask } from '../../src/protocol/requests';
 import type { QueueItem } from '../../src/protocol/task-view';
 import { Button, Icon, Link } from '../shared/controls';
 import { runCommand, send } from './channel';
+import { Actions, Details, Field } from './request-parts';
 
 type AskOf<Kind> = Extract<Ask, { kind: Kind }>;
 type Reply = (answer: Answer) => void;
@@ -32,56 +33,6 @@ export function ItemBody({ item, onDone }: { item: QueueItem; onDone(): void }) 
   return ask.kind === 'question' ? <Question ask={ask} reply={reply} /> : <Permission ask={ask} reply={reply} />;
 }
 
-function Actions({ children }: { children: ReactNode }) {
-  // The second half of a double click would answer the next card, unread.
-  const onlySingle = (event: MouseEvent) => event.detail > 1 && event.stopPropagation();
-  return (
-    <div className="row wrap" onClickCapture={onlySingle}>
-      {children}
-    </div>
-  );
-}
-
-interface FieldProps {
-  label: string;
-  submit: string;
-  initial?: string;
-  required?: boolean;
-  onSubmit(text: string): void;
-  /** A field that can be cancelled was opened by the user, so it takes the keyboard. */
-  onCancel?(): void;
-  children?: ReactNode;
-}
-
-function Field({ label, submit, initial = '', required, onSubmit, onCancel, children }: FieldProps) {
-  const [text, setText] = useState(initial);
-  const ready = !required || text.trim() !== '';
-  return (
-    <>
-      <textarea
-        aria-label={label}
-        placeholder={label}
-        value={text}
-        autoFocus={onCancel !== undefined}
-        onChange={(event) => setText(event.target.value)}
-        onKeyDown={(event) => {
-          if (event.key === 'Escape') onCancel?.();
-          if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
-          event.preventDefault();
-          if (ready) onSubmit(text.trim());
-        }}
-      />
-      <Actions>
-        <Button kind="primary" disabled={!ready} onClick={() => onSubmit(text.trim())}>
-          {submit}
-        </Button>
-        {onCancel && <Button onClick={onCancel}>Cancel</Button>}
-        {children}
-      </Actions>
-    </>
-  );
-}
-
 function Permission({ ask, reply }: { ask: AskOf<'approval' | 'consent'>; reply: Reply }) {
   const [form, setForm] = useState<'always' | 'deny'>();
   const cancel = () => setForm(undefined);
@@ -89,13 +40,13 @@ function Permission({ ask, reply }: { ask: AskOf<'approval' | 'consent'>; reply:
   const covers = rules.length ? `Allows ${rules.join(', ')}` : undefined;
   return (
     <>
-      <div className="request-detail stack" tabIndex={0} role="group" aria-label="Details">
+      <Details>
         <pre className="subject">{spelledOut(ask.kind === 'approval' ? ask.subject : ask.detail)}</pre>
         {ask.kind === 'approval' && ask.detail && <p className="plain small">{spelledOut(ask.detail)}</p>}
         {ask.kind === 'approval' && ask.confinement && (
           <p className="plain muted small confinement">{ask.confinement}</p>
         )}
-      </div>
+      </Details>
       {form === 'always' && (
         <Field
           label="Rules to always allow in this workspace, one a line"
@@ -154,7 +105,7 @@ function Permission({ ask, reply }: { ask: AskOf<'approval' | 'consent'>; reply:
 function Question({ ask, reply }: { ask: AskOf<'question'>; reply: Reply }) {
   return (
     <>
-      <div className="request-detail stack" tabIndex={0} role="group" aria-label="Question">
+      <Details>
         <p className="plain">{ask.question}</p>
         {ask.options && (
           <Actions>
@@ -165,7 +116,7 @@ function Question({ ask, reply }: { ask: AskOf<'question'>; reply: Reply }) {
             ))}
           </Actions>
         )}
-      </div>
+      </Details>
       <Field label="Your answer" submit="Answer" required onSubmit={(text) => reply({ kind: 'reply', text })}>
         <Button onClick={() => reply({ kind: 'deny' })}>Decline</Button>
       </Field>
@@ -186,15 +137,15 @@ function HeldPlan({ item, onDone }: { item: Extract<QueueItem, { kind: 'plan' }>
   const [rejecting, setRejecting] = useState(false);
   return (
     <>
-      <div className="request-detail stack small" tabIndex={0} role="group" aria-label="Details">
-        <p className="plain">It has {plural(subTasks, 'sub-task')}. None starts until you approve.</p>
+      <Details>
+        <p className="plain small">It has {plural(subTasks, 'sub-task')}. None starts until you approve.</p>
         {overlaps.map(([first, second]) => (
-          <p key={`${first} ${second}`} className="plain row">
+          <p key={`${first} ${second}`} className="plain row small">
             <Icon name="warning" tone="warning" />
             {first} and {second} own the same files, so they run in turn.
           </p>
         ))}
-      </div>
+      </Details>
       {rejecting ? (
         <Field
           label="What should be different?"
