@@ -7,7 +7,7 @@ import type { Attempt, RunState, SubTask } from '../protocol/state';
 import type { Agent } from '../roster/definitions';
 import type { ToolContext } from '../tools/tool';
 import { attachFiles } from './attachments';
-import { ancestorsOf } from './family';
+import { ancestorsOf, inPlaceOf } from './family';
 import { describeResults } from './results';
 import type { Session } from './session';
 
@@ -77,9 +77,8 @@ export async function assignmentOf(
     ({ id, skippedBy }) => id !== continues && skippedBy !== 'route',
   );
   // The edits of a panel's members are in nobody else's view, and a verifier needs to know which edits are the claim.
-  const shown = dependencies.filter(
-    ({ id, group, candidate }) => candidate || (verifies !== undefined && (id === verifies || group === verifies)),
-  );
+  const claims = verifies === undefined ? [] : inPlaceOf(state, verifies);
+  const shown = dependencies.filter((other) => other.candidate || claims.includes(other));
   const diffs = await Promise.all(shown.map((other) => diffOf(session, other, mayShow, DIFF_CHARS / shown.length)));
   const said = saidByUser(state, subTask.attempts);
   const sections = [

@@ -26,3 +26,17 @@ export const messagesFor = (state: RunState, subTask: string | undefined) =>
 
 /** Whether something happened since the last answer that was given to the user. */
 export const isThisTurn = (state: RunState, at = Infinity): boolean => at > (state.endings.at(-1)?.at ?? 0);
+
+/** The sub-tasks behind an id. One that fell short gives way to those that make up for it. */
+export function inPlaceOf(state: RunState, id: string): SubTask[] {
+  const all = plannedSubTasks(state);
+  const standIns = all.filter(({ replaces }) => replaces !== undefined);
+  function follow(subTask: SubTask): SubTask[] {
+    const { id: own, group = own, status, addedAt } = subTask;
+    const instead = standIns.filter(
+      (next) => next.addedAt > addedAt && (next.replaces === own || next.replaces === group),
+    );
+    return instead.length && status !== 'complete' ? instead.flatMap(follow) : [subTask];
+  }
+  return [...new Set(all.filter((subTask) => subTask.id === id || subTask.group === id).flatMap(follow))];
+}

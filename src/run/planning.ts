@@ -3,14 +3,14 @@ import * as z from 'zod';
 import { expand } from '../plan/expand';
 import { failedCritically } from '../plan/policy';
 import { planSchema, type PlanInput } from '../plan/schema';
-import { planProblems } from '../plan/validate';
+import { findCycle, planProblems } from '../plan/validate';
 import type { Origin } from '../protocol/events';
 import { messageOf } from '../protocol/format';
 import type { SubTaskEdit, SubTaskSpec } from '../protocol/plan';
 import { hasEnded, plannedSubTasks } from '../protocol/select';
 import type { RunState, SubTask } from '../protocol/state';
 import type { Agent } from '../roster/definitions';
-import { ancestorsOf, childrenOf, isThisTurn } from './family';
+import { ancestorsOf, inPlaceOf, isThisTurn } from './family';
 import type { Session } from './session';
 import { reviveSkipped } from './steering';
 import { withdrawDropped } from './withdrawal';
@@ -142,16 +142,19 @@ async function problemsOf(session: Session, planner: Planner, plan: string, inpu
   return problems;
 }
 
-/** Points whatever waited for a failed sub-task at those that make up for it. */
+/** Points whatever waited for a failed sub-task at those that make up for it, unless they wait for it in turn. */
 function redirect({ journal, state }: Session, specs: SubTaskSpec[], parent: string | undefined): void {
-  const standIns = specs.filter(({ replaces }) => replaces !== undefined);
-  for (const subTask of standIns.length ? childrenOf(state, parent) : []) {
+  const replaced = new Set(specs.flatMap(({ replaces }) => replaces ?? []));
+  if (!replaced.size) return;
+  const siblings = [...state.subTasks.values()].filter((subTask) => subTask.parent === parent);
+  const affected = siblings.filter(({ id, group = id }) => replaced.has(id) || replaced.has(group));
+  const names = new Set(affected.flatMap(({ id, group = id }) => [id, group]));
+  const substitutes = new Map([...names].map((id) => [id, inPlaceOf(state, id).map((subTask) => subTask.id)]));
+  for (const subTask of siblings) {
     if (subTask.replaces !== undefined || (hasEnded(subTask) && subTask.skippedBy !== 'dependency')) continue;
-    const dependencies = subTask.dependencies.flatMap((id) => {
-      const instead = standIns.filter(({ replaces }) => replaces === id).map((spec) => spec.group ?? spec.id);
-      return instead.length ? [...new Set(instead)] : id;
-    });
-    if (dependencies.join() !== subTask.dependencies.join())
+    if (!subTask.dependencies.some((id) => names.has(id))) continue;
+    const dependencies = [...new Set(subTask.dependencies.flatMap((id) => substitutes.get(id) ?? id))];
+    if (!findCycle([...siblings, { ...subTask, dependencies }]))
       journal.emit({ kind: 'subTaskEdited', subTask: subTask.id, edit: { dependencies } });
   }
 }

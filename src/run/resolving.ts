@@ -2,13 +2,13 @@
 import { itemOf, splitReference } from '../plan/expand';
 import { chooseRoute, fieldOf } from '../plan/route';
 import { specOf } from '../protocol/plan';
-import { indexById, plannedSubTasks } from '../protocol/select';
 import type { SubTask } from '../protocol/state';
+import { inPlaceOf } from './family';
 import type { Session } from './session';
 
 function spread({ journal, state, definitions }: Session, subTask: SubTask, reference: string): void {
   const { id, field } = splitReference(reference);
-  const sources = indexById(plannedSubTasks(state)).get(id) ?? [];
+  const sources = inPlaceOf(state, id);
   const lists = sources.map(({ report }) => fieldOf(report?.result, field));
   const items: unknown[] = lists.flat();
   const end = (status: 'failed' | 'skipped', cause: string) =>
@@ -45,7 +45,7 @@ export function resolveSubTask(session: Session, subTask: SubTask): void {
   const { journal, state } = session;
   const { id, route, routed, forEachIn } = subTask;
   if (!route || routed) return spread(session, subTask, forEachIn ?? '');
-  const source = state.subTasks.get(route.on);
+  const [source] = inPlaceOf(state, route.on);
   const { choice, reason } = source
     ? chooseRoute(route, source)
     : { choice: null, reason: `${route.on} was removed, so the fallback runs.` };
