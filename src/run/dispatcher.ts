@@ -37,7 +37,7 @@ const leavesOnlyEdits = (session: Session, agent: string): boolean =>
 export function createDispatcher(getSession: () => Session): Dispatcher {
   const workers = new Map<string, Worker>();
   /** Sub-coordinators that want their slot back. They go before anything new. */
-  const returning: (() => void)[] = [];
+  const returning = new Set<() => void>();
   let unsubscribe: (() => void) | undefined;
   let scheduled = false;
 
@@ -113,7 +113,10 @@ export function createDispatcher(getSession: () => Session): Dispatcher {
     const { state, journal } = session;
     const subTasks = plannedSubTasks(state);
     let freeSlots = state.settings.concurrency - [...workers.values()].filter(({ standing }) => !standing).length;
-    for (; freeSlots > 0 && returning.length; freeSlots--) returning.shift()?.();
+    for (const admit of [...returning].slice(0, Math.max(0, freeSlots))) {
+      admit();
+      freeSlots--;
+    }
 
     for (const subTask of subTasks) {
       const attempt = subTask.status === 'running' ? latestAttempt(state, subTask) : undefined;
@@ -144,6 +147,23 @@ export function createDispatcher(getSession: () => Session): Dispatcher {
     if (!own.length) closeOut(getSession().journal, cause, subTask);
   }
 
+  async function regainSlot(worker: Worker): Promise<void> {
+    let admit = () => {};
+    const slot = new Promise<void>((resolve) => {
+      admit = () => {
+        returning.delete(admit);
+        worker.standing = false;
+        resolve();
+      };
+    });
+    returning.add(admit);
+    schedule();
+    // One that is stopped meanwhile must leave the line, or the slot would go to nobody.
+    await getSession()
+      .control.wait(slot, worker.controller.signal)
+      .finally(() => returning.delete(admit));
+  }
+
   return {
     interrupt,
     async standBy(attempt, waiting) {
@@ -152,10 +172,7 @@ export function createDispatcher(getSession: () => Session): Dispatcher {
       worker.standing = true;
       schedule();
       const result = await waiting;
-      const { signal } = worker.controller;
-      const slot = new Promise<void>((resolve) => returning.push(() => resolve(void (worker.standing = false))));
-      schedule();
-      await getSession().control.wait(slot, signal);
+      await regainSlot(worker);
       return result;
     },
     start() {
