@@ -15,6 +15,8 @@ export interface Drafting {
 export function createDrafting(session: Session, { origin, agent }: Planner): Drafting {
   const { journal, state, fleet, definitions } = session;
   const parent = origin.subTask;
+  /** Only a reply's first steering call is sure to run before any wait, so only its plan may take slots early. */
+  let steers = false;
   let draft: { call: string; write(json: string): void } | undefined;
 
   function begin(call: string): NonNullable<typeof draft> {
@@ -41,6 +43,7 @@ export function createDrafting(session: Session, { origin, agent }: Planner): Dr
   }
 
   function voidUnfinished(): void {
+    steers = false;
     draft = undefined;
     for (const plan of state.plans.values()) {
       if (plan.state === 'streaming' && plan.attempt === origin.attempt)
@@ -57,8 +60,10 @@ export function createDrafting(session: Session, { origin, agent }: Planner): Dr
     voidUnfinished,
     onStream(event) {
       if (event.kind === 'lost') voidUnfinished();
-      if (event.kind === 'toolStart' && event.name === 'Plan' && !draft && !criticalFailure(state))
-        draft = begin(event.id);
+      if (event.kind === 'toolStart' && !steers) {
+        steers = event.name === 'Plan' || event.name === 'Control';
+        if (event.name === 'Plan' && !criticalFailure(state)) draft = begin(event.id);
+      }
       if (event.kind === 'toolInput' && event.id === draft?.call) draft.write(event.json);
     },
   };

@@ -6,10 +6,11 @@ import type { SubTask } from '../../protocol/state';
 import { defineTool } from '../../tools/tool';
 import { awaitResults } from '../debrief';
 import { childrenOf } from '../family';
-import { criticalFailure, staffingProblem, type Planner } from '../planning';
+import { criticalFailure, discardVoid, staffingProblem, type Planner } from '../planning';
 import { describeResult } from '../results';
 import type { Session } from '../session';
 import { findSubTasks, reopen, sendTo, skipSubTask, stopSubTask } from '../steering';
+import { withdrawDropped } from '../withdrawal';
 
 const input = z.object({
   action: z.enum(['status', 'wait', 'read', 'message', 'retry', 'skip', 'stop']),
@@ -65,6 +66,9 @@ export function controlTool(session: Session, planner: Planner) {
       if (action === 'read') return subTasks.map((subTask) => describeResult(state, subTask)).join('\n');
       if (criticalFailure(state) && action !== 'status')
         throw new Error('A critical sub-task failed, so nothing more may run. Give your answer.');
+      // The early starts of a refused plan hold slots until a plan takes them over, and none does during a wait.
+      discardVoid(session, origin.subTask);
+      await withdrawDropped(session.staging);
       const wasAtWork = subTasks.every((subTask) => !hasEnded(subTask));
       if (action === 'message' && !message?.trim()) throw new Error('message needs a message.');
       if (action === 'retry') await retry(subTasks, given);
