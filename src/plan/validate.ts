@@ -17,12 +17,17 @@ export interface Setting {
   limits: { subTasks: number; team: number };
 }
 
-type Node = Pick<SubTaskSpec, 'id' | 'group' | 'dependencies'>;
+type Node = Pick<SubTaskSpec, 'id' | 'group' | 'parent' | 'dependencies'>;
 
 /** The ids around one cycle, the first repeated at the end. */
 export function findCycle(nodes: readonly Node[]): string[] | undefined {
   const edges = new Map(nodes.map((node) => [node.id, [...node.dependencies]]));
-  for (const { id, group } of nodes) if (group !== undefined) edges.set(group, [...(edges.get(group) ?? []), id]);
+  // A group waits for its items, and a planner for its sub-tasks.
+  for (const { id, group, parent } of nodes) {
+    for (const waiter of [group, parent].filter((name) => name !== undefined)) {
+      if (!edges.get(waiter)?.push(id)) edges.set(waiter, [id]);
+    }
+  }
   const cleared = new Set<string>();
   const path = new Set<string>();
   function visit(id: string): string[] | undefined {

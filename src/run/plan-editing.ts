@@ -3,11 +3,12 @@ import { entryOf, qualify } from '../plan/expand';
 import { overlap } from '../plan/ownership';
 import { entrySchema, type PlanEntry, type PlanInput } from '../plan/schema';
 import { graphProblems } from '../plan/validate';
-import { specOf, type SubTaskEdit, type SubTaskSpec } from '../protocol/plan';
+import type { SubTaskEdit, SubTaskSpec } from '../protocol/plan';
 import { hasEnded, plannedSubTasks } from '../protocol/select';
 import type { Plan, RunState, SubTask } from '../protocol/state';
 import { acceptPlan, discard, staffingProblem } from './planning';
 import type { Session } from './session';
+import { keepFailures } from './steering';
 
 function planOf(state: RunState, id: string, ...states: Plan['state'][]): Plan {
   const plan = state.plans.get(id);
@@ -33,7 +34,7 @@ export async function checkStaffing(session: Session, spec: SubTaskSpec): Promis
   if (problem) throw new Error(problem);
 }
 
-async function check(session: Session, spec: SubTaskSpec): Promise<void> {
+async function check(session: Session, { plan, ...spec }: SubTaskSpec & { plan: string }): Promise<void> {
   if (!spec.description.trim()) throw new Error('A sub-task needs a brief.');
   await checkStaffing(session, spec);
   const [problem] = graphProblems(
@@ -41,6 +42,14 @@ async function check(session: Session, spec: SubTaskSpec): Promise<void> {
     plannedSubTasks(session.state).filter(({ id }) => id !== spec.id),
   );
   if (problem) throw new Error(problem);
+  // A held plan may yet be rejected, and what waits for it would wait for ever.
+  const { plans } = session.state;
+  const held = plannedSubTasks(session.state).filter(
+    (other) => other.plan !== plan && plans.get(other.plan)?.state !== 'accepted',
+  );
+  const early = held.find(({ id, group = id }) => spec.dependencies.includes(id) || spec.dependencies.includes(group));
+  if (early)
+    throw new Error(`${early.id} belongs to a plan that is not approved yet, so nothing else can wait for it.`);
 }
 
 export async function editSubTask(session: Session, id: string, given: SubTaskEdit): Promise<void> {
@@ -71,7 +80,7 @@ export async function addSubTask(
     throw new Error(`The id "${given.id}" is taken.`);
   if (state.subTasks.size >= definitions.limits.subTasks)
     throw new Error(`A run may have ${definitions.limits.subTasks} sub-tasks (limits.subTasks).`);
-  await check(session, spec);
+  await check(session, { ...spec, plan });
   journal.emit({ kind: 'subTaskAdded', plan, spec, subTask: spec.id });
   journal.emit({ kind: 'subTaskEdited', subTask: spec.id, edit: {}, byUser: true });
 }
@@ -97,22 +106,8 @@ export const approvePlan = (session: Session, id: string): void =>
 export function rejectPlan(session: Session, id: string, reason: string): void {
   const { state, journal } = session;
   planOf(state, id, 'held');
-  const home = [...state.plans.values()].findLast((plan) => plan.state === 'accepted');
-  for (const subTask of [...state.subTasks.values()].filter(({ plan }) => plan === id)) {
-    if (!subTask.attempts.length || !home) {
-      discard(session, subTask);
-      continue;
-    }
-    // It was a second try at work that failed, and that gap must not vanish with the plan.
-    journal.emit({ kind: 'subTaskAdded', plan: home.id, spec: specOf(subTask), subTask: subTask.id });
-    journal.emit({
-      kind: 'subTaskEnded',
-      subTask: subTask.id,
-      status: 'skipped',
-      skippedBy: 'dependency',
-      cause: 'You rejected the plan to try it again.',
-    });
-  }
+  keepFailures(journal, id, 'You rejected the plan to try it again.');
+  for (const subTask of [...state.subTasks.values()].filter(({ plan }) => plan === id)) discard(session, subTask);
   journal.emit({
     kind: 'planVoided',
     plan: id,

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { UserInput } from '../protocol/input';
 import type { Journal } from '../protocol/journal';
+import { specOf } from '../protocol/plan';
 import { hasEnded, indexById, plannedSubTasks } from '../protocol/select';
 import type { RunState, SubTask } from '../protocol/state';
 import { gatherEvidence } from './evidence';
@@ -59,6 +60,17 @@ export function skipSubTask(journal: Journal, subTask: SubTask, cause: string): 
   reviveSkipped(journal, subTask.parent);
 }
 
+/** A held plan may have taken over sub-tasks that failed. If it never runs, those gaps must not vanish with it. */
+export function keepFailures(journal: Journal, held: string, cause: string): void {
+  const { plans, subTasks } = journal.state;
+  const home = [...plans.values()].findLast(({ state }) => state === 'accepted');
+  if (!home) return;
+  for (const subTask of [...subTasks.values()].filter(({ plan, reopened }) => plan === held && reopened)) {
+    journal.emit({ kind: 'subTaskAdded', plan: home.id, spec: specOf(subTask), subTask: subTask.id });
+    journal.emit({ kind: 'subTaskEnded', subTask: subTask.id, status: 'skipped', skippedBy: 'dependency', cause });
+  }
+}
+
 /** Ends, as stopped, whatever is open though nobody is at work on it: in the whole run, or in one sub-task and below. */
 export function closeOut(journal: Journal, cause: string, within?: string): void {
   const { state } = journal;
@@ -76,6 +88,7 @@ export function closeOut(journal: Journal, cause: string, within?: string): void
       });
   }
   for (const plan of within === undefined ? state.plans.values() : []) {
+    if (plan.state === 'held') keepFailures(journal, plan.id, cause);
     if (plan.state === 'streaming' || plan.state === 'held') journal.emit({ kind: 'planVoided', plan: plan.id, cause });
   }
   for (const subTask of state.subTasks.values()) {
