@@ -54,7 +54,7 @@ export function beginWork(session: Session, subTask: SubTask): Attempt {
     role: 'worker',
     subTask: subTask.id,
     agent: agent?.name ?? subTask.specialist,
-    continues: previous?.turns || previous?.remote ? previous.id : undefined,
+    continues: previous?.turns || previous?.remote || previous?.continues ? previous.id : undefined,
     model: agent?.remote ? undefined : agent && modelFor(session, agent, subTask),
     effort: subTask.effort ?? agent?.effort,
   });
