@@ -2,10 +2,10 @@
 import { hasSucceeded } from '../plan/policy';
 import type { Report, SubTaskSpec } from '../protocol/plan';
 import { hasEnded } from '../protocol/select';
-import type { SubTask } from '../protocol/state';
+import type { RunState, SubTask } from '../protocol/state';
 import type { Agent } from '../roster/definitions';
 import { originOf } from './attempt';
-import { childrenOf } from './family';
+import { childrenOf, messagesFor } from './family';
 import { conflictGaps } from './merging';
 import { acceptPlan, openPlan } from './planning';
 import { describeResults } from './results';
@@ -58,13 +58,21 @@ function seatsOf(
   return [...answers, ...replies, verdict];
 }
 
+/** The plan of this attempt, or of the one that a stop cut short: its members' answers are paid for. */
+function sittingOf(state: RunState, { subTask, attempt }: Job): string | undefined {
+  const latest = [...state.plans.values()].findLast((plan) => subTask.attempts.includes(plan.attempt ?? ''));
+  const wasStopped = state.attempts.get(subTask.attempts.at(-2) ?? '')?.status === 'stopped';
+  const resumes = wasStopped && subTask.reopened?.keepHistory && !messagesFor(state, subTask.id).length;
+  return latest?.attempt === attempt.id || (resumes && latest?.state === 'accepted') ? latest.id : undefined;
+}
+
 export async function runPanel(session: Session, job: Job, panel: NonNullable<Agent['panel']>): Promise<Report> {
   const { journal, state, control, crew, staging } = session;
   const { subTask, attempt, agent, signal } = job;
   const origin = originOf(attempt);
-  const plan = [...state.plans.values()].find((made) => made.attempt === attempt.id)?.id ?? openPlan(session, origin);
+  const plan = sittingOf(state, job) ?? openPlan(session, origin);
   if (state.plans.get(plan)?.state === 'streaming') {
-    const messages = state.inbox.filter((message) => message.subTask === subTask.id);
+    const messages = messagesFor(state, subTask.id);
     for (const { id, input } of messages)
       journal.emit({ kind: 'prompted', blocks: [{ type: 'text', text: input.text }], delivers: id, ...origin });
     const question = [

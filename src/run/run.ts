@@ -23,7 +23,7 @@ import { closeOut, findSubTasks, reopen, reviveSkipped, sendTo, skipSubTask, sto
 import { withdrawDropped } from './withdrawal';
 import { openWorkshop, type Plant } from './workshop';
 
-const STOPPED = 'You stopped it.';
+const STOPPED = 'You stopped the run.';
 const LOST_IN_FLIGHT = 'A request was in flight when the run was interrupted. Its cost is estimated on the high side.';
 const INTERRUPTED = 'Its window or terminal closed while it ran. Resume to go on from where it was.';
 
@@ -217,7 +217,7 @@ export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions 
       id === undefined
         ? stopRun()
         : amend(({ crew }) =>
-            findSubTasks(state, id).forEach((subTask) => stopSubTask(journal, crew, subTask, STOPPED)),
+            findSubTasks(state, id).forEach((subTask) => stopSubTask(journal, crew, subTask, 'You stopped it.')),
           ),
     pause: () => halt(({ control }) => control.pause('user', 'You paused it.')),
     async resume(changes) {

@@ -6,7 +6,7 @@ import type { RunOutcome } from '../protocol/events';
 import { headline, messageOf } from '../protocol/format';
 import type { Report } from '../protocol/plan';
 import { latestAttempt } from '../protocol/select';
-import type { Attempt, SubTask } from '../protocol/state';
+import type { Attempt, RunState, SubTask } from '../protocol/state';
 import type { Agent } from '../roster/definitions';
 import { EDITING_TOOLS } from '../roster/tool-names';
 import { patternsFor } from '../tools/rules';
@@ -120,7 +120,8 @@ async function runAttempt(session: Session, attempt: Attempt, { current, ...shif
 
   const { status, cause, report } = outcome;
   const success = status === 'complete' || status === 'partial';
-  if (current()) {
+  // When the whole run stops, its team ends with the run's own cause, by which a resume knows them.
+  if (current() && !session.control.stopped.aborted) {
     discardVoid(session, subTask.id);
     for (const child of childrenOf(state, subTask.id))
       stopSubTask(journal, crew, child, `${subTask.id}, which planned it, has ended.`);
@@ -143,6 +144,9 @@ async function runAttempt(session: Session, attempt: Attempt, { current, ...shif
   return outcome;
 }
 
+const failuresOf = (state: RunState, { attempts }: SubTask): number =>
+  attempts.filter((id) => ['failed', 'blocked'].includes(state.attempts.get(id)?.status ?? '')).length;
+
 /** What the dispatcher gives an attempt. */
 export interface Shift extends Pick<Job, 'signal' | 'planValid' | 'mayFinish'> {
   /** The sub-task, unless it was withdrawn from under the attempt. */
@@ -163,13 +167,8 @@ export async function work(session: Session, attempt: Attempt, shift: Shift): Pr
 
   const origin = originOf(attempt);
   const failed = (status === 'failed' || status === 'blocked') && !shift.signal.aborted;
-  if (
-    failed &&
-    subTask.onFailure === 'required' &&
-    !hopeless &&
-    !report?.needs &&
-    subTask.attempts.length <= definitions.limits.retries
-  ) {
+  const mayRetry = subTask.onFailure === 'required' && !hopeless && !report?.needs;
+  if (failed && mayRetry && failuresOf(state, subTask) <= definitions.limits.retries) {
     const reason = `${cause ?? `It reported that it was blocked: ${report?.summary}`}\nIts edits were dropped, so start from the files as they are.`;
     journal.emit({ kind: 'subTaskReopened', reason, by: 'engine', keepHistory: false, ...origin });
   } else if ((status === 'complete' || status === 'partial') && messagesFor(state, subTask.id).length) {
