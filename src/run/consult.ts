@@ -1,6 +1,6 @@
 /** Puts one question to a model in an attempt of its own, which ends by calling one tool with the answer. */
 import type * as z from 'zod';
-import { Interruption } from '../agent/interruption';
+import { Paused, Stopped } from '../agent/interruption';
 import { text } from '../protocol/conversation';
 import { messageOf } from '../protocol/format';
 import type { Attempt } from '../protocol/state';
@@ -20,6 +20,8 @@ export interface Consultation<Answer> extends Pick<Attempt, 'agent' | 'subTask'>
   /** What it may use to look around, and the attempt whose view it sees. */
   roster?: string[];
   viewOf?: string;
+  /** An answer to this question that was begun since then is taken up, not paid for again. */
+  since?: number;
   question(context: ToolContext): Promise<string>;
   answer: { name: string; description: string; input: z.ZodType<Answer> };
   /** Runs before the attempt ends, so a crash in between repeats this and not the model's call. */
@@ -37,7 +39,7 @@ export async function consult<Answer>(
   signal: AbortSignal,
 ): Promise<void> {
   const { state, journal, staging, definitions } = session;
-  const { role, subTask, model, system, answer, roster = [] } = asking;
+  const { role, subTask, model, system, answer, roster = [], since } = asking;
   const agent: Agent = {
     ...definitions.coordinator,
     name: asking.agent,
@@ -46,13 +48,16 @@ export async function consult<Answer>(
     maxTurns: MAX_TURNS,
     budget: undefined,
   };
-  const isMine = (open: Attempt) =>
-    open.role === role && open.status === 'running' && open.subTask === subTask && open.agent === agent.name;
+  const isUsable = ({ status, startedAt }: Attempt) =>
+    since === undefined ? status === 'running' : startedAt >= since && (status === 'running' || status === 'complete');
+  const isMine = (other: Attempt) =>
+    other.role === role && other.subTask === subTask && other.agent === agent.name && isUsable(other);
   const attempt =
     [...state.attempts.values()].find(isMine) ?? beginAttempt(session, { agent: agent.name, role, subTask, model });
   const origin = originOf(attempt);
   const layer = staging.layer(origin, { from: asking.viewOf });
-  const end = (status: 'complete' | 'failed', cause?: string) => {
+  const end = (status: 'complete' | 'failed' | 'stopped', cause?: string) => {
+    if (attempt.status !== 'running') return;
     const evidence = gatherEvidence(state, attempt.id, asking.viewOf ? [] : layer.changes(), {
       success: false,
       writer: false,
@@ -70,7 +75,7 @@ export async function consult<Answer>(
     await asking.use(answer.input.parse(last.call.input), attempt, layer);
     end('complete');
   } catch (error) {
-    if (!(error instanceof Interruption)) end('failed', messageOf(error));
+    if (!(error instanceof Paused)) end(error instanceof Stopped ? 'stopped' : 'failed', messageOf(error));
     throw error;
   }
 }

@@ -141,5 +141,6 @@ export async function evaluateOnRequest(
     throw new Error(
       `This run has no evaluator ${missing}. Declare one under evaluators in .baton/agents.yaml, and start a new run.`,
     );
-  await Promise.all(chosen.map((evaluator) => evaluate(session, evaluator, work, session.control.stopped)));
+  const asked = { ...work, askedAt: Date.now() };
+  await Promise.all(chosen.map((evaluator) => evaluate(session, evaluator, asked, session.control.stopped)));
 }

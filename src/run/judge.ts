@@ -16,6 +16,8 @@ export interface Case {
   subTask: SubTask;
   attempt: Attempt;
   report: Report;
+  /** When the verdict was asked for, if that was not by the report itself. */
+  askedAt?: number;
 }
 
 const TOOL_LOG_CHARS = 40_000;
@@ -61,11 +63,12 @@ function toolLog(state: RunState, attempt: string): string {
 export function judge(
   session: Session,
   { name, rubric, thresholds = {}, model }: Extract<AddedEvaluator, { rubric: string }>,
-  { subTask, attempt, report }: Case,
+  { subTask, attempt, report, askedAt }: Case,
   signal: AbortSignal,
   record: (judgement: Judgement) => void,
 ): Promise<void> {
   const { state } = session;
+  const lastReply = transcriptOf(state, attempt.id).entries.findLast(({ kind }) => kind === 'reply');
   const brief = `${contextOf(state, subTask)}\n${subTask.description}`.trim();
   const facts = { rubric, brief, report: JSON.stringify(report), tool_results: toolLog(state, attempt.id) };
   return consult(
@@ -78,6 +81,7 @@ export function judge(
       system: JUDGE,
       roster: ['Read', 'Glob', 'Grep'],
       viewOf: attempt.id,
+      since: askedAt ?? lastReply?.at ?? Date.now(),
       question: async ({ mayShow }) => `${tagged(facts)}\n\n${await diffOf(session, subTask, mayShow)}`,
       answer: {
         name: 'Verdict',
