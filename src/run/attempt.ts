@@ -14,7 +14,7 @@ import type { Tool } from '../tools/tool';
 import type { Asker } from './approvals';
 import { renderInput } from './attachments';
 import type { Allowance } from './budget';
-import { ancestorsOf, isWithin, messagesFor } from './family';
+import { isWithin, messagesFor, plannersOf } from './family';
 import { serverTools } from './server-tools';
 import type { Session } from './session';
 import { askTool } from './tools/ask';
@@ -66,9 +66,8 @@ export interface Conversation {
 }
 
 function allowancesOf({ state, definitions }: Session, attempt: Attempt, agent: Agent): Allowance[] {
-  const above = ancestorsOf(state, state.subTasks.get(attempt.subTask ?? '') ?? {}).flatMap(
-    ({ attempts }) => state.attempts.get(attempts.at(-1) ?? '') ?? [],
-  );
+  const subTask = state.subTasks.get(attempt.subTask ?? '');
+  const above = subTask ? plannersOf(state, subTask) : [];
   return [attempt, ...above].flatMap((holder) => {
     const dollars = (holder === attempt ? agent : definitions.agents.find(({ name }) => name === holder.agent))?.budget;
     const delegated = (other: Attempt) =>

@@ -1,6 +1,6 @@
 /** Who planned what: the lead, or a sub-coordinator or panel with a sub-task of its own. */
 import { hasEnded, plannedSubTasks } from '../protocol/select';
-import type { RunState, SubTask } from '../protocol/state';
+import type { Attempt, RunState, SubTask } from '../protocol/state';
 
 export function ancestorsOf(state: RunState, { parent }: Pick<SubTask, 'parent'>): SubTask[] {
   const above = state.subTasks.get(parent ?? '');
@@ -39,4 +39,11 @@ export function inPlaceOf(state: RunState, id: string): SubTask[] {
     return instead.length && status !== 'complete' ? instead.flatMap(follow) : [subTask];
   }
   return [...new Set(all.filter((subTask) => subTask.id === id || subTask.group === id).flatMap(follow))];
+}
+
+/** The attempts that answer for a sub-task: those of the planners above it, and the lead's. */
+export function plannersOf(state: RunState, subTask: SubTask): Attempt[] {
+  const above = ancestorsOf(state, subTask);
+  const lead = state.plans.get((above.at(-1) ?? subTask).plan)?.attempt;
+  return [...above.map(({ attempts }) => attempts.at(-1)), lead].flatMap((id) => state.attempts.get(id ?? '') ?? []);
 }

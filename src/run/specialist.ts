@@ -10,7 +10,7 @@ import { openConversation, originOf } from './attempt';
 import { briefing, contextOf, dependenciesOf } from './briefing';
 import { delegation } from './delegation';
 import { passGates } from './evaluators';
-import { ancestorsOf, childrenOf, messagesFor } from './family';
+import { ancestorsOf, childrenOf, messagesFor, plannersOf } from './family';
 import { recall } from './memory';
 import { mergeOrSendBack } from './merging';
 import { systemPrompt } from './prompts';
@@ -30,12 +30,10 @@ export interface Job {
   mayFinish(): Promise<void>;
 }
 
-/** The globs that bind it beside its agent's own: its sub-task's, and those of every sub-coordinator above it. */
+/** The globs that bind it beside its agent's own: its sub-task's, and those of every planner above it. */
 export function scopesOf({ state, definitions }: Session, subTask: SubTask): string[][] {
   const above = ancestorsOf(state, subTask);
-  const agents = above.map(({ attempts }) =>
-    definitions.agents.find(({ name }) => name === state.attempts.get(attempts.at(-1) ?? '')?.agent),
-  );
+  const agents = plannersOf(state, subTask).map(({ agent }) => definitions.agents.find(({ name }) => name === agent));
   return [subTask, ...above, ...agents].flatMap((owner) => (owner?.writes ? [owner.writes] : []));
 }
 
