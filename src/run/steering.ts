@@ -28,9 +28,13 @@ export function reviveSkipped(journal: Journal, parent: string | undefined): voi
   }
 }
 
-export function reopen(journal: Journal, subTasks: SubTask[], reopening: Reopening): void {
+export function requireEnded(subTasks: SubTask[]): void {
   const busy = subTasks.find((subTask) => !hasEnded(subTask));
   if (busy) throw new Error(`${busy.id} has not ended. Stop it first, or send it a message.`);
+}
+
+export function reopen(journal: Journal, subTasks: SubTask[], reopening: Reopening): void {
+  requireEnded(subTasks);
   for (const { id } of subTasks) journal.emit({ kind: 'subTaskReopened', subTask: id, ...reopening });
   for (const parent of new Set(subTasks.map((subTask) => subTask.parent))) reviveSkipped(journal, parent);
 }

@@ -9,7 +9,7 @@ import { childrenOf } from '../family';
 import { criticalFailure, discardVoid, staffingProblem, type Planner } from '../planning';
 import { describeResult } from '../results';
 import type { Session } from '../session';
-import { findSubTasks, reopen, sendTo, skipSubTask, stopSubTask } from '../steering';
+import { findSubTasks, reopen, requireEnded, sendTo, skipSubTask, stopSubTask } from '../steering';
 import { withdrawDropped } from '../withdrawal';
 
 const input = z.object({
@@ -19,6 +19,10 @@ const input = z.object({
   specialist: z.string().optional(),
   writes: z.array(z.string()).optional(),
 });
+
+/** A grant adds to what a sub-task owns. One with no `writes` has nothing to gain. */
+const widened = ({ writes }: SubTask, granted: string[]) =>
+  writes && { writes: [...writes.filter((glob) => !granted.includes(glob.replace(/^!/, ''))), ...granted] };
 
 export function controlTool(session: Session, planner: Planner) {
   const { journal, state, crew } = session;
@@ -30,21 +34,18 @@ export function controlTool(session: Session, planner: Planner) {
   ): Promise<void> {
     const problem = specialist && (await staffingProblem(session, planner, { specialist }));
     if (problem) throw new Error(problem);
+    requireEnded(subTasks);
     // Naming a group must not redo the items that are done.
     const short = subTasks.filter((subTask) => !hasSucceeded(subTask));
     for (const subTask of short.length ? short : subTasks) {
       const keepHistory = !!subTask.report && (specialist ?? subTask.specialist) === subTask.specialist;
-      const granted = writes && `You may now change: ${writes.join(', ')}.`;
+      const granted = writes && `You may also change: ${writes.join(', ')}.`;
       const reason = [!keepHistory && (subTask.cause ?? subTask.report?.summary), message, granted]
         .filter(Boolean)
         .join('\n');
+      const edit = { ...(specialist && { specialist }), ...(writes && widened(subTask, writes)) };
+      if (Object.keys(edit).length) journal.emit({ kind: 'subTaskEdited', subTask: subTask.id, edit });
       reopen(journal, [subTask], { reason, by: 'coordinator', keepHistory });
-      if (specialist || writes)
-        journal.emit({
-          kind: 'subTaskEdited',
-          subTask: subTask.id,
-          edit: { ...(specialist && { specialist }), ...(writes && { writes }) },
-        });
     }
   }
 
