@@ -118,7 +118,7 @@ function extendTranscript(state: RunState, transcript: Transcript, event: RunEve
       entries.push({ kind: 'notice', at, severity: event.severity, text: event.text });
       break;
     case 'toolStarted':
-      calls.set(event.call, { title: event.title, startedAt: at });
+      calls.set(event.call, { title: event.title, startedAt: at, ...(calls.has(event.call) && { repeated: true }) });
       break;
     case 'toolHeld': {
       const call = calls.get(event.call);

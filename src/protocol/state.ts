@@ -94,6 +94,8 @@ export interface Call {
   endedAt?: number;
   /** It waits for the user. */
   held?: boolean;
+  /** It had started before, and a pause or a crash hid its result. */
+  repeated?: boolean;
   /** The end of the live output, while it runs. */
   output?: string;
   result?: ToolResult;

@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { transcriptOf } from '../../agent/history';
 import { qualify } from '../../plan/expand';
 import { hasSucceeded } from '../../plan/policy';
-import { hasEnded } from '../../protocol/select';
+import { hasEnded, plannedSubTasks } from '../../protocol/select';
 import type { SubTask } from '../../protocol/state';
 import { defineTool } from '../../tools/tool';
 import { awaitResults } from '../debrief';
@@ -34,10 +35,11 @@ export function controlTool(session: Session, planner: Planner) {
   ): Promise<void> {
     const problem = specialist && (await staffingProblem(session, planner, { specialist }));
     if (problem) throw new Error(problem);
-    requireEnded(subTasks);
     // Naming a group must not redo the items that are done.
     const short = subTasks.filter((subTask) => !hasSucceeded(subTask));
-    for (const subTask of short.length ? short : subTasks) {
+    const chosen = short.length ? short : subTasks;
+    requireEnded(chosen);
+    for (const subTask of chosen) {
       const keepHistory = !!subTask.report && (specialist ?? subTask.specialist) === subTask.specialist;
       const granted = writes && `You may also change: ${writes.join(', ')}.`;
       const reason = [!keepHistory && (subTask.cause ?? subTask.report?.summary), message, granted]
@@ -49,6 +51,16 @@ export function controlTool(session: Session, planner: Planner) {
     }
   }
 
+  async function act(subTasks: SubTask[], given: z.infer<typeof input>): Promise<void> {
+    const { action, message = '' } = given;
+    if (action === 'retry') return retry(subTasks, given);
+    for (const subTask of subTasks) {
+      if (action === 'message') sendTo(journal, subTask, { text: message }, 'coordinator');
+      if (action === 'skip') skipSubTask(journal, subTask, `The coordinator skipped it. ${message}`.trim());
+      if (action === 'stop') stopSubTask(journal, crew, subTask, `The coordinator stopped it. ${message}`.trim());
+    }
+  }
+
   return defineTool({
     name: 'Control',
     description:
@@ -57,36 +69,30 @@ export function controlTool(session: Session, planner: Planner) {
     input,
     effect: 'coordinate',
     title: ({ action, ids = [] }) => `${action[0]?.toUpperCase()}${action.slice(1)} ${ids.join(', ') || 'sub-tasks'}`,
-    async run(given, { signal }) {
+    async run(given, { call, signal }) {
       const { action, ids, message } = given;
       if (!ids?.length && action !== 'status' && action !== 'wait') throw new Error(`${action} needs ids.`);
-      const named = () => (ids?.length ? ids.flatMap((id) => findSubTasks(state, qualify(id, origin.subTask))) : []);
-      const subTasks = ids?.length
-        ? named()
-        : childrenOf(state, origin.subTask).filter((subTask) => !hasEnded(subTask));
+      if (action === 'message' && !message?.trim()) throw new Error('message needs a message.');
+      const atWork = () => childrenOf(state, origin.subTask).filter((subTask) => !hasEnded(subTask));
+      const subTasks = ids?.length ? ids.flatMap((id) => findSubTasks(state, qualify(id, origin.subTask))) : atWork();
       if (action === 'read') return subTasks.map((subTask) => describeResult(state, subTask)).join('\n');
       if (criticalFailure(state) && action !== 'status')
         throw new Error('A critical sub-task failed, so nothing more may run. Give your answer.');
+      const wasAtWork = subTasks.every((subTask) => !hasEnded(subTask));
+      // A call that was paused or cut off in its wait has acted already.
+      if (!transcriptOf(state, origin.attempt ?? '').calls.get(call)?.repeated) await act(subTasks, given);
+      if (action === 'message' && wasAtWork) return 'It gets the message at its next turn.';
+
       // The early starts of a refused plan hold slots until a plan takes them over, and none does during a wait.
       discardVoid(session, origin.subTask);
       await withdrawDropped(session.staging);
-      const wasAtWork = subTasks.every((subTask) => !hasEnded(subTask));
-      if (action === 'message' && !message?.trim()) throw new Error('message needs a message.');
-      if (action === 'retry') await retry(subTasks, given);
-      for (const subTask of subTasks) {
-        if (action === 'message') sendTo(journal, subTask, { text: message ?? '' }, 'coordinator');
-        if (action === 'skip') skipSubTask(journal, subTask, `The coordinator skipped it. ${message ?? ''}`.trim());
-        if (action === 'stop')
-          stopSubTask(journal, crew, subTask, `The coordinator stopped it. ${message ?? ''}`.trim());
-      }
-      if (action === 'message' && wasAtWork) return 'It gets the message at its next turn.';
       // A retry or a skip also sets dependents going, and the planner needs their results too.
       const setsGoing = action === 'retry' || action === 'skip' || action === 'message';
-      const going = setsGoing
-        ? childrenOf(state, origin.subTask).filter((subTask) => !hasEnded(subTask) && !subTask.background)
-        : [];
+      const going = setsGoing ? atWork().filter(({ background }) => !background) : [];
+      // A `for_each_in` turns into its items during the wait.
+      const awaited = new Set([...subTasks, ...going].map(({ id }) => id));
       const current = () =>
-        [...new Set([...subTasks, ...going].map(({ id }) => id))].flatMap((id) => state.subTasks.get(id) ?? []);
+        plannedSubTasks(state).filter(({ id, group = id }) => awaited.has(id) || awaited.has(group));
       return awaitResults(session, origin, current, { signal, waitsFor: () => action !== 'status' });
     },
   });
