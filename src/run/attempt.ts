@@ -58,6 +58,7 @@ export interface Conversation {
   gate: Gate;
   /** Nothing has been said to it in this attempt. */
   isNew: boolean;
+  wasTold(label: string): boolean;
   tell(label: string, blocks: InputBlock[]): void;
   /** Runs the loop until the agent finishes or answers. It can be called again after `tell`. */
   run(): Promise<LoopEnd>;
@@ -194,17 +195,17 @@ export async function openConversation(session: Session, post: Post): Promise<Co
     reserve: (demand) => session.budget(demand, allowances, signal),
   };
   const { entries } = transcriptOf(state, attempt.id);
+  const wasTold = (label: string) => entries.some((entry) => entry.kind === 'input' && entry.label === label);
   const run = () => runLoop(loop).catch((error: unknown) => Promise.reject(escalate(session, error)));
 
   async function runToFinish(tool: string): Promise<LoopEnd> {
     const end = await run();
-    const reminded = entries.some((entry) => entry.kind === 'input' && entry.label === 'Reminder');
-    if (end.kind === 'finished' || reminded || attempt.turns >= agent.maxTurns) return end;
+    if (end.kind === 'finished' || wasTold('Reminder') || attempt.turns >= agent.maxTurns) return end;
     tell('Reminder', [text(`Plain text reaches nobody. End with a ${tool} call.`)]);
     return run();
   }
 
-  return { gate, isNew: !entries.some(({ kind }) => kind === 'input'), tell, run, runToFinish };
+  return { gate, isNew: !entries.some(({ kind }) => kind === 'input'), wasTold, tell, run, runToFinish };
 }
 
 /** Some faults are not one agent's: they would hit every other too, so they halt the run and cost no attempt. */

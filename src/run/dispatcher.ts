@@ -5,14 +5,14 @@ import { messageOf } from '../protocol/format';
 import { hasEnded, latestAttempt, plannedSubTasks } from '../protocol/select';
 import type { Attempt, Plan, SubTask } from '../protocol/state';
 import { changesGraph, sharedController } from './control';
-import { evaluateAfterwards, evaluatorsOf } from './evaluators';
+import { evaluatorsOf } from './evaluators';
 import { isThisTurn } from './family';
 import { criticalFailure } from './planning';
 import { resolveSubTask } from './resolving';
 import type { Crew, Session } from './session';
 import { closeOut } from './steering';
 import { holdsDoubtfulWork } from './withdrawal';
-import { beginWork, work } from './work';
+import { beginWork, followUp, work } from './work';
 
 interface Worker {
   subTask: string;
@@ -183,7 +183,7 @@ export function createDispatcher(getSession: () => Session): Dispatcher {
         workers.forEach(({ controller }) => controller.abort(control.stopped.reason)),
       );
       for (const subTask of plannedSubTasks(state))
-        if (hasEnded(subTask) && isThisTurn(state, subTask.endedAt)) evaluateAfterwards(session, subTask);
+        if (hasEnded(subTask) && isThisTurn(state, subTask.endedAt)) followUp(session, subTask);
       schedule();
     },
     async drain() {

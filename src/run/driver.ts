@@ -8,7 +8,7 @@ import { debrief, isWanted, runChecks } from './debrief';
 import type { Dispatcher } from './dispatcher';
 import { endingOf } from './ending';
 import { messagesFor, undelivered } from './family';
-import { leadTurn } from './lead';
+import { leadTurn, rememberTurn } from './lead';
 import type { Session } from './session';
 import { closeOut } from './steering';
 import { withdrawDropped } from './withdrawal';
@@ -50,6 +50,7 @@ export async function drive(session: Session, dispatcher: Dispatcher, onClosing:
   let finished = false;
   try {
     dispatcher.start();
+    rememberTurn(session);
     await keepGoing(session);
     finished = true;
   } catch (error) {

@@ -13,10 +13,19 @@ type Finding = { status: RunOutcome; gaps: string[] };
 
 /** The lead answered, though the last plan that it made never ran. */
 function refusedPlan(state: RunState): Finding[] {
-  const plan = [...state.plans.values()].findLast(({ attempt = '' }) => state.attempts.get(attempt)?.role === 'lead');
+  const leads = leadAttempts(state).map(({ id }) => id);
+  // A saved plan has no lead.
+  const plan = [...state.plans.values()].findLast(({ attempt }) => (attempt ? leads.includes(attempt) : !leads.length));
   const call = transcriptOf(state, plan?.attempt ?? '').calls.get(plan?.call ?? '');
-  if (plan?.state !== 'void' || !call?.result || !isThisTurn(state, call.endedAt)) return [];
+  const stands = !leads.length || (call?.result && isThisTurn(state, call.endedAt));
+  if (plan?.state !== 'void' || !stands) return [];
   return [{ status: 'blocked', gaps: [`The last plan did not run: ${headline(plan.cause ?? '', 300)}`] }];
+}
+
+/** The lead failed or was stopped, and the run was interrupted before it could end with that. */
+function unanswered(state: RunState): Pick<Ending, 'status' | 'cause'> | undefined {
+  const { status, cause, endedAt } = leadAttempts(state).at(-1) ?? {};
+  return (status === 'failed' || status === 'stopped') && isThisTurn(state, endedAt) ? { status, cause } : undefined;
 }
 
 function checkFindings(state: RunState): Finding[] {
@@ -58,5 +67,6 @@ export function endingOf(state: RunState): Omit<Ending, 'at'> {
     answer: lead ? (report?.summary ?? '') : describeResults(state, counted),
     gaps: findings.flatMap(({ gaps }) => gaps),
     cause: critical && `The critical sub-task ${critical.id} failed.`,
+    ...unanswered(state),
   };
 }

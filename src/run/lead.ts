@@ -12,7 +12,7 @@ import { offeredTools } from '../tools/gate';
 import { beginAttempt, escalate, layerFor, openConversation, originOf, type Conversation } from './attempt';
 import { delegation } from './delegation';
 import { gatherEvidence } from './evidence';
-import { messagesFor } from './family';
+import { isThisTurn, messagesFor } from './family';
 import { recall, remember } from './memory';
 import { conflictGaps, mergeOrSendBack } from './merging';
 import { discardVoid } from './planning';
@@ -111,6 +111,14 @@ async function converse(session: Session, attempt: Attempt): Promise<Report> {
   return { status: 'complete', summary: `Handed over to ${next}: ${reason}` };
 }
 
+/** Has the lead's latest answer remembered, unless it is already. */
+export function rememberTurn(session: Session): void {
+  const { state } = session;
+  const last = leadAttempts(state).at(-1);
+  if (last?.report && isThisTurn(state, last.endedAt))
+    remember(session, last, state.settings.agent === last.agent ? 'message' : 'end');
+}
+
 /** It throws if the turn does not end in an answer, having halted the run. */
 export async function leadTurn(session: Session): Promise<void> {
   const { journal, state, control, staging, shell } = session;
@@ -143,7 +151,7 @@ export async function leadTurn(session: Session): Promise<void> {
       evidence: evidence(report.status === 'complete'),
       ...origin,
     });
-    remember(session, attempt, state.settings.agent === attempt.agent ? 'message' : 'end');
+    rememberTurn(session);
   } catch (thrown) {
     const error: unknown = control.stopped.aborted ? control.stopped.reason : escalate(session, thrown);
     if (error instanceof Paused) throw error;

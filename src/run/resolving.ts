@@ -49,7 +49,8 @@ export function resolveSubTask(session: Session, subTask: SubTask): void {
   const { choice, reason } = source
     ? chooseRoute(route, source)
     : { choice: null, reason: `${route.on} was removed, so the fallback runs.` };
-  journal.emit({ kind: 'subTaskRouted', subTask: id, choice, reason });
+  // The skip goes first: once it is routed, a sub-task that a crash left waiting would run.
   if (choice !== null && route.cases[choice]?.skip)
     journal.emit({ kind: 'subTaskEnded', subTask: id, status: 'skipped', skippedBy: 'route', cause: reason });
+  journal.emit({ kind: 'subTaskRouted', subTask: id, choice, reason });
 }

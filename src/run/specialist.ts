@@ -87,9 +87,9 @@ export async function runSpecialist(session: Session, job: Job): Promise<Report>
     roleTools: [...(planning?.tools ?? []), reportTool(form, accept)],
     writes: scopesOf(session, subTask),
   });
-  if (conversation.isNew) {
+  if (!conversation.wasTold('Assignment')) {
     const previous = state.attempts.get(attempt.continues ?? '');
-    const recalled = previous ? [] : await recall(session, job);
+    const recalled = previous || !conversation.isNew ? [] : await recall(session, job);
     const brief = await briefing(session, subTask, agent, previous, conversation.gate.contextFor('Read', ''));
     if (recalled.length) conversation.tell('Memory', recalled);
     conversation.tell('Assignment', brief);

@@ -179,7 +179,13 @@ export async function work(session: Session, attempt: Attempt, shift: Shift): Pr
         ? headline(report?.needs ? `It needs: ${report.needs}` : (report?.summary ?? ''), 200)
         : undefined;
     journal.emit({ kind: 'subTaskEnded', status, cause: cause ?? blocker, report, ...origin });
-    evaluateAfterwards(session, subTask);
-    if (hasSucceeded(subTask) && !subTask.candidate) remember(session, attempt, 'end');
+    followUp(session, subTask);
   }
+}
+
+/** Starts the chores that follow a sub-task's end, but for those that are done. */
+export function followUp(session: Session, subTask: SubTask): void {
+  const attempt = latestAttempt(session.state, subTask);
+  evaluateAfterwards(session, subTask);
+  if (attempt && hasSucceeded(subTask) && !subTask.candidate) remember(session, attempt, 'end');
 }
