@@ -117,9 +117,12 @@ function extendTranscript(state: RunState, transcript: Transcript, event: RunEve
     case 'noticed':
       entries.push({ kind: 'notice', at, severity: event.severity, text: event.text });
       break;
-    case 'toolStarted':
-      calls.set(event.call, { title: event.title, startedAt: at, ...(calls.has(event.call) && { repeated: true }) });
+    case 'toolStarted': {
+      const earlier = calls.get(event.call);
+      const repeat = earlier && { firstStartedAt: earlier.firstStartedAt ?? earlier.startedAt };
+      calls.set(event.call, { title: event.title, startedAt: at, ...repeat });
       break;
+    }
     case 'toolHeld': {
       const call = calls.get(event.call);
       if (call) calls.set(event.call, { ...call, held: event.held });

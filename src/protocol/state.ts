@@ -94,8 +94,8 @@ export interface Call {
   endedAt?: number;
   /** It waits for the user. */
   held?: boolean;
-  /** It had started before, and a pause or a crash hid its result. */
-  repeated?: boolean;
+  /** When it first started, if a pause or a crash then hid its result. */
+  firstStartedAt?: number;
   /** The end of the live output, while it runs. */
   output?: string;
   result?: ToolResult;

@@ -78,9 +78,12 @@ export function controlTool(session: Session, planner: Planner) {
       if (action === 'read') return subTasks.map((subTask) => describeResult(state, subTask)).join('\n');
       if (criticalFailure(state) && action !== 'status')
         throw new Error('A critical sub-task failed, so nothing more may run. Give your answer.');
-      const wasAtWork = subTasks.every((subTask) => !hasEnded(subTask));
-      // A call that was paused or cut off in its wait has acted already.
-      if (!transcriptOf(state, origin.attempt ?? '').calls.get(call)?.repeated) await act(subTasks, given);
+      const { firstStartedAt } = transcriptOf(state, origin.attempt ?? '').calls.get(call) ?? {};
+      const wasAtWork = firstStartedAt === undefined && subTasks.every((subTask) => !hasEnded(subTask));
+      // A call that was paused or cut off has acted already, if any of its sub-tasks has moved on since.
+      const hasActed =
+        firstStartedAt !== undefined && subTasks.some(({ endedAt = Infinity }) => endedAt > firstStartedAt);
+      if (!hasActed || action === 'stop') await act(subTasks, given);
       if (action === 'message' && wasAtWork) return 'It gets the message at its next turn.';
 
       // The early starts of a refused plan hold slots until a plan takes them over, and none does during a wait.
