@@ -32,7 +32,7 @@ export function abridged(messages: Message[], model: Model): Message[] {
 export function restart(state: RunState, attempt: string, summary: string, model: Model): InputBlock[] {
   const told = chainOf(state, attempt)
     .flatMap((link) => transcriptOf(state, link.id).entries)
-    .flatMap((entry) => (entry.kind === 'input' ? [textOf(entry.blocks.slice(0, 1))] : []));
+    .flatMap((entry) => (entry.kind === 'input' ? [entry.user?.text ?? textOf(entry.blocks.slice(0, 1))] : []));
   return [
     text(`What you were told so far:\n\n${clip(told.join('\n\n'), compactionThreshold(model) / 2)}`),
     text(

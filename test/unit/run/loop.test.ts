@@ -204,6 +204,18 @@ describe('the agent loop', () => {
     assert.match(next.prompt, /job:a[^]*I wrote first\.txt/);
   });
 
+  it("keeps the user's message to a specialist through compaction", async () => {
+    let run;
+    async function big() {
+      await run.send({ text: 'Use tabs.' }, { subTask: 'a' });
+      return { blocks: [write('first.txt')], usage: { input: 300_000 } };
+    }
+    const s = await scenario({ script: { lead: [once], a: [big, say('Summary.'), report()] } });
+    run = await s.start();
+    await run.settled();
+    assert.match(s.requestsOf('a')[2].prompt, /job:a[^]*Use tabs\.[^]*Summary/);
+  });
+
   it('recovers when the provider says that the prompt is too long', async () => {
     const tooLong = { status: 400, message: 'prompt is too long: 1200000 tokens > 1000000 maximum' };
     const s = await scenario({ script: { lead: [once], a: [write('first.txt'), tooLong, say('Summary.'), report()] } });
