@@ -42,7 +42,7 @@ export function createAccess(policy: Policy, layer: Layer): (tool: string, call:
       const limits = offered.includes(undefined) ? [] : offered.filter((pattern) => pattern !== undefined);
       const within = limits.length ? pathMatcher(limits) : () => true;
       const denied = pathMatcher(
-        patternsFor(deny, tool).filter((pattern) => pattern !== undefined),
+        patternsFor(deny, tool).map((pattern) => pattern ?? '.'),
         { nocase: true },
       );
       check = (target) => {

@@ -42,10 +42,12 @@ export function offeredTools(
   { roster, deny }: Pick<Policy, 'roster' | 'deny'>,
   readOnly = false,
 ): Tool[] {
+  const isDenied = (name: string) => patternsFor(deny, name).includes(undefined);
   return tools.filter(
     ({ name, effect }) =>
       patternsFor(roster, name).length > 0 &&
-      !patternsFor(deny, name).includes(undefined) &&
+      !isDenied(name) &&
+      !(effect === 'stage' && isDenied('Edit')) &&
       !(readOnly && (effect === 'stage' || effect === 'execute')),
   );
 }
