@@ -53,7 +53,7 @@ export async function debrief(session: Session, planner: string | undefined, aga
     checked,
     advice(state, ended),
     open.length > 0 &&
-      `Still at work: ${open.slice(0, 30).join(', ')}${open.length > 30 ? ', …' : ''}. Wait with Control, or end your turn: you will be told when they end.`,
+      `Still at work: ${open.slice(0, 30).join(', ')}${open.length > 30 ? ', …' : ''}. Wait with Control${planner === undefined ? ', or end your turn: you will be told when they end' : ''}.`,
   ];
   return {
     text: sections.filter(Boolean).join('\n\n') || 'Nothing is at work, and you have every result.',
