@@ -7,7 +7,8 @@ import type { Attempt } from '../protocol/state';
 import type { Agent } from '../roster/definitions';
 import type { Layer } from '../staging/view';
 import { defineTool, type ToolContext } from '../tools/tool';
-import { beginAttempt, openConversation, originOf } from './attempt';
+import { beginAttempt, originOf } from './attempt';
+import { openConversation } from './conversation';
 import { gatherEvidence } from './evidence';
 import type { Session } from './session';
 

@@ -1,7 +1,7 @@
 /** What turns an agent into a planner: its tools, and the watch on its stream. */
 import * as z from 'zod';
 import { defineTool, type Tool } from '../tools/tool';
-import type { Post } from './attempt';
+import type { Post } from './conversation';
 import { createDrafting } from './drafting';
 import type { Planner } from './planning';
 import type { Session } from './session';

@@ -80,6 +80,16 @@ describe('spend and limits', () => {
     assert.match(run.state.notices[0].text, /unheard-of has no known price.*100\.0k/);
   });
 
+  it('sets money aside for a web search, and pauses if there is too little', async () => {
+    const searches = ['one', 'two'].map((query) => call('WebSearch', { query }));
+    const s = await scenario({
+      definitions: { agents: { explorer: { tools: ['WebSearch'] } } },
+      script: { lead: [searches] },
+    });
+    const { run } = await s.finish({ agent: 'explorer', allow: ['WebSearch'], budget: 0.15 });
+    assert.deepEqual([run.state.pause?.reason, s.server.requests.length], ['budget', 1]);
+  });
+
   it('tells agents of an advisory budget', async () => {
     const s = await scenario({
       definitions: { limits: { advisoryTokens: 40_000 } },
