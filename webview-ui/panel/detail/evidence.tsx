@@ -74,7 +74,12 @@ export function Evidence({ run, attempt }: { run: RunState; attempt: Attempt }) 
           {command.log && <OutputButton log={command.log} />}
         </div>
       ))}
-      {!(files.length && commands.length) && (
+      {attempt.remote && (
+        <span className="muted small">
+          It ran elsewhere, so Baton saw only what it sent back, and does not know its cost.
+        </span>
+      )}
+      {!attempt.remote && !(files.length && commands.length) && (
         <span className="muted small">
           {[!files.length && 'No file changed.', !commands.length && 'No command ran.'].filter(Boolean).join(' ')}
         </span>
