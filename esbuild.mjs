@@ -2,6 +2,7 @@
 import * as esbuild from 'esbuild';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { lazyCommonJs } from './.scripts/lazy-imports.mjs';
 import { thirdPartyNotices } from './.scripts/notices.mjs';
 
 const root = import.meta.dirname;
@@ -38,6 +39,7 @@ const node = {
   // What bundled CommonJS libraries expect to find.
   banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
+  plugins: [lazyCommonJs],
 };
 
 const webviews = {
