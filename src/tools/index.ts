@@ -26,6 +26,6 @@ export function builtInTools({ ripgrep }: { ripgrep: string }): Tool[] {
     replaceTool(searcher),
     diffTool,
     gitTool,
-    webFetchTool,
+    webFetchTool(),
   ];
 }

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { gzipSync } from 'node:zlib';
 import { createCatalog } from '../../../src/models/catalog';
 import { configFromEnv } from '../../../src/models/config';
 import { say, startScriptedServer } from '../../../src/testing/scripted-server';
+import { webFetchTool } from '../../../src/tools/web-fetch';
 import { webSearchTool } from '../../../src/tools/web-search';
 import { agentOn } from '../../support/tool-agent';
 
@@ -20,6 +22,9 @@ describe('WebFetch', () => {
     '/latin': send('text/plain; charset=iso-8859-1', Buffer.from('caf\xe9', 'latin1')),
     '/binary': send('application/zip', Buffer.from([0, 1, 2])),
     '/long': send('text/plain', 'a line\n'.repeat(1e6)),
+    '/packed': (response) =>
+      response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync('a line\n'.repeat(1e6))),
+    '/empty': (response) => response.writeHead(204).end(),
     '/near': redirect(() => '/latin'),
     '/far': redirect(() => `http://localhost:${server.address().port}/latin`),
     '/loop': redirect(() => '/loop'),
@@ -58,6 +63,33 @@ describe('WebFetch', () => {
     await agent.fails('WebFetch', { url: `${base}/page` });
     assert.match(agent.asked[0].detail, /private network/);
     assert.deepEqual(requested, []);
+  });
+
+  it('unpacks a page up to the limit, and takes an answer with no body', async () => {
+    const agent = await allowed();
+    assert.match(await agent.ok('WebFetch', { url: `${base}/packed` }), /^\[only the first 3\.0 MB.*\na line/);
+    assert.match(await agent.ok('WebFetch', { url: `${base}/empty` }), /has no text/);
+  });
+
+  describe('a name that resolves differently each time', () => {
+    const resolving = (...answers) => {
+      const tools = [webFetchTool(async () => answers.shift().map((address) => ({ address, family: 4 })))];
+      return allowed({ tools, allow: ['WebFetch', 'PrivateFetch'] });
+    };
+    // The system resolves this name to the server, so a second look-up would reach it.
+    const url = (path) => `http://localhost:${server.address().port}${path}`;
+
+    it('is looked up once, even across a redirect', async () => {
+      const agent = await resolving(['127.0.0.1'], []);
+      assert.match(await agent.ok('WebFetch', { url: url('/near') }), /café$/);
+    });
+
+    it('is not reached when the check found no address, even just after a request that did', async () => {
+      const agent = await resolving(['127.0.0.1'], []);
+      await agent.ok('WebFetch', { url: url('/latin') });
+      assert.match(await agent.fails('WebFetch', { url: url('/page') }), /its name was not found/);
+      assert.deepEqual(requested, ['/latin']);
+    });
   });
 
   it('names the cause of a failure', async () => {
