@@ -22,15 +22,26 @@ export async function serverTools(
       !patternsFor(deny, `mcp__${mcpName(name)}__`).includes(undefined),
   );
   const failures: string[] = [];
+  // With several servers, the latest news of one that is still awaited is shown.
+  const awaited = new Map<string, string>();
+  const show = (name: string, news?: string) => {
+    awaited.delete(name);
+    if (news) awaited.set(name, news);
+    const action = [...awaited.values()].at(-1);
+    if (action) journal.emit({ kind: 'acting', action, ...origin });
+  };
   const lists = servers.map(({ name }) =>
-    mcp.toolsOf(name, signal).catch((error: unknown) => {
-      signal.throwIfAborted();
-      if (error instanceof Interruption) throw error;
-      const text = `The tools of the MCP server "${name}" are missing. ${messageOf(error)}`;
-      journal.emit({ kind: 'noticed', severity: 'warning', text, ...origin });
-      failures.push(text);
-      return [];
-    }),
+    mcp
+      .toolsOf(name, signal, (news) => show(name, news))
+      .finally(() => show(name))
+      .catch((error: unknown) => {
+        signal.throwIfAborted();
+        if (error instanceof Interruption) throw error;
+        const text = `The tools of the MCP server "${name}" are missing. ${messageOf(error)}`;
+        journal.emit({ kind: 'noticed', severity: 'warning', text, ...origin });
+        failures.push(text);
+        return [];
+      }),
   );
   return { tools: (await Promise.all(lists)).flat(), failures };
 }

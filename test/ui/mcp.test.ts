@@ -14,7 +14,8 @@ describe('MCP servers in the editor', function () {
 `,
   };
   before(async () => {
-    tracker = await startProtectedServer();
+    // code-server would take a page at 127.0.0.1 for a port of its own machine. So it gets a name, routed below.
+    tracker = await startProtectedServer({ pageHost: 'accounts.localhost' });
     const tools = { command: process.execPath, args: [referenceServer('everything')] };
     files['.vscode/mcp.json'] = JSON.stringify({ servers: { tools, tracker: { type: 'http', url: tracker.url } } });
   });
@@ -49,8 +50,7 @@ describe('MCP servers in the editor', function () {
       .waitFor();
   });
 
-  // The CLI's test completes a sign-in. This one cannot: code-server rewrites the address of a page on loopback.
-  it('offers to sign in, says why the tools are missing if the user declines, and signs out', async () => {
+  it('offers to sign in, and says why the tools are missing if the user declines', async () => {
     const task = await echoThrough('hosted');
     await queueOf(task).getByText('Connect to the MCP server "tracker"?').waitFor();
     await task.getByRole('button', { name: 'This run' }).click();
@@ -61,6 +61,36 @@ describe('MCP servers in the editor', function () {
       .first()
       .waitFor();
     assert.ok(model.server.requests.some(({ text }) => text.includes('declined to sign in')));
+  });
+
+  it('says that it waits for a sign-in, completes one in the browser, and signs out', async () => {
+    await editor()
+      .page.context()
+      .route('http://accounts.localhost:*/**', async (route) => {
+        const url = route.request().url().replace('accounts.localhost', '127.0.0.1');
+        await route.fulfill({ response: await route.fetch({ url, maxRedirects: 0 }) });
+      });
+    const task = await echoThrough('hosted');
+    await queueOf(task).getByText('Connect to the MCP server "tracker"?').waitFor();
+    await task.getByRole('button', { name: 'This run' }).click();
+    await task
+      .getByText(/Waiting for you to sign in at accounts\.localhost/)
+      .first()
+      .waitFor();
+    await editor().screenshot('mcp-sign-in');
+    await editor().notification('needs you to sign in').getByRole('button', { name: 'Sign In' }).click();
+    await editor()
+      .dialog.getByText(/to open this URI/)
+      .waitFor();
+    await editor().dialog.getByRole('button', { name: 'Open', exact: true }).click();
+    await editor().page.bringToFront();
+    await task.getByRole('button', { name: 'Once' }).click();
+    await task
+      .getByText(/Echo: hosted/)
+      .first()
+      .waitFor();
+    assert.deepEqual(tracker.state.grants, ['authorization_code']);
+    assert.equal(new URL(tracker.state.redirects.at(-1)).origin, new URL(editor().page.url()).origin);
 
     await editor().command('Baton: Sign out of MCP servers');
     await editor().notification('1 MCP server').waitFor();

@@ -26,13 +26,15 @@ export interface ConnectionOptions extends LinkOptions {
   timeoutMs?: number;
 }
 
+export type Progress = (message: string) => void;
+
 export interface Connection {
-  listTools(signal: AbortSignal): Promise<ServerTool[]>;
+  listTools(signal: AbortSignal, progress: Progress): Promise<ServerTool[]>;
   callTool(
     name: string,
     args: Record<string, unknown>,
     signal: AbortSignal,
-    progress: (message: string) => void,
+    progress: Progress,
   ): Promise<CallToolResult>;
   close(): Promise<void>;
 }
@@ -47,6 +49,9 @@ export function createConnection(server: McpServer, options: ConnectionOptions):
   const closing = new AbortController();
   const links = new Set<Link>();
   let current: Promise<Session> | undefined;
+  /** All who use the server wait for one sign-in, so each is told, even if it comes later. */
+  const waiters = new Set<Progress>();
+  let awaited: string | undefined;
 
   async function drop(link: Link): Promise<void> {
     await link.close();
@@ -89,13 +94,28 @@ export function createConnection(server: McpServer, options: ConnectionOptions):
 
   async function finishSignIn(error: unknown, link: Link, signIns: number): Promise<boolean> {
     if (!(error instanceof UnauthorizedError) || signIns >= MAX_SIGN_INS) return false;
-    return link.finishSignIn(closing.signal).catch((cause: unknown) => {
+    const waiting = (host: string) => {
+      if (awaited) return;
+      awaited = `Waiting for you to sign in at ${host}, for the MCP server "${server.name}"`;
+      for (const tell of waiters) tell(awaited);
+    };
+    try {
+      return await link.finishSignIn(closing.signal, waiting);
+    } catch (cause) {
       throw failure(cause);
-    });
+    } finally {
+      awaited = undefined;
+    }
+  }
+
+  function request<T>(send: (client: Client) => Promise<T>, signal: AbortSignal, progress: Progress): Promise<T> {
+    if (awaited) progress(awaited);
+    waiters.add(progress);
+    return deliver(send, signal).finally(() => waiters.delete(progress));
   }
 
   /** Repeats only what the server turned away unread: for want of a sign-in, or of a session that it has forgotten. */
-  async function request<T>(send: (client: Client) => Promise<T>, signal: AbortSignal): Promise<T> {
+  async function deliver<T>(send: (client: Client) => Promise<T>, signal: AbortSignal): Promise<T> {
     for (let repeats = 0; ; repeats++) {
       const { client, link } = await unlessAborted(session(), signal);
       try {
@@ -116,12 +136,16 @@ export function createConnection(server: McpServer, options: ConnectionOptions):
   };
 
   return {
-    listTools: (signal) =>
-      request(async (client) => {
-        return client.getServerCapabilities()?.tools
-          ? (await client.listTools(undefined, { signal, timeout })).tools
-          : [];
-      }, signal),
+    listTools: (signal, progress) =>
+      request(
+        async (client) => {
+          return client.getServerCapabilities()?.tools
+            ? (await client.listTools(undefined, { signal, timeout })).tools
+            : [];
+        },
+        signal,
+        progress,
+      ),
     callTool: (name, args, signal, progress) =>
       request(
         (client) =>
@@ -136,6 +160,7 @@ export function createConnection(server: McpServer, options: ConnectionOptions):
             },
           ),
         signal,
+        progress,
       ),
     async close() {
       closing.abort(new Error('The run has ended.'));
@@ -160,6 +185,7 @@ function causeOf(error: unknown, server: McpServer, timeout: number): string {
   if ('command' in server && error instanceof Error && 'code' in error && error.code === 'ENOENT') {
     return `could not start: "${server.command}" or its folder was not found. Install it, or give its full path.`;
   }
+  if (error instanceof AggregateError) return causeOf(error.errors[0], server, timeout);
   const detail = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
   return `failed: ${messageOf(error)}${detail}`;
 }

@@ -2,6 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { StreamableHTTPClientTransport, type Transport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { proxiedFetch } from '../../net/fetch';
 import type { McpServer } from '../../roster/definitions';
 import { expandVariables, variablesIn } from '../../roster/variables';
 import { killTree } from '../../shell/process';
@@ -21,7 +22,7 @@ export interface LinkOptions {
 export interface Link {
   transport: Transport;
   /** Waits for the sign-in that the server's refusal began. False if none began. */
-  finishSignIn(signal: AbortSignal): Promise<boolean>;
+  finishSignIn(signal: AbortSignal, waiting: (host: string) => void): Promise<boolean>;
   /** Adds what the server last logged, and takes out the values of the variables that it was given. */
   explain(cause: string): string;
   close(): Promise<void>;
@@ -86,13 +87,19 @@ async function httpLink(server: Extract<McpServer, { url: string }>, options: Li
   };
   const signIn = options.signIn && !hasCredentials ? await createSignIn(address, options.signIn, client) : undefined;
   const transport = new StreamableHTTPClientTransport(new URL(address), {
+    async fetch(url, init) {
+      const response = await proxiedFetch(url, init);
+      if (response.status === 401 || response.status === 403) await signIn?.prepare();
+      return response;
+    },
     requestInit: { headers },
     authProvider: signIn?.provider,
     redirectPolicy: 'same-origin',
   });
   return {
     transport,
-    finishSignIn: async (signal) => (await signIn?.finish((answer) => transport.finishAuth(answer), signal)) ?? false,
+    finishSignIn: async (signal, waiting) =>
+      (await signIn?.finish((answer) => transport.finishAuth(answer), signal, waiting)) ?? false,
     explain: (cause) => withoutVariables(cause, server),
     async close() {
       signIn?.cancel();

@@ -2,7 +2,7 @@
 import { unlessAborted } from '../../agent/interruption';
 import type { McpServer } from '../../roster/definitions';
 import type { Tool } from '../../tools/tool';
-import type { Connection, ConnectionOptions } from './connection';
+import type { Connection, ConnectionOptions, Progress } from './connection';
 import { toolsFrom } from './tools';
 
 export interface McpPoolOptions extends ConnectionOptions {
@@ -13,7 +13,7 @@ export interface McpPoolOptions extends ConnectionOptions {
 
 export interface McpPool {
   /** The server's tools as they are now; the list never changes afterwards. It rejects with the cause. */
-  toolsOf(server: string, signal: AbortSignal): Promise<Tool[]>;
+  toolsOf(server: string, signal: AbortSignal, progress?: Progress): Promise<Tool[]>;
   /** Ends every server. One that is needed again starts again. */
   close(): Promise<void>;
 }
@@ -29,7 +29,7 @@ export function createMcpPool(options: McpPoolOptions): McpPool {
   }
 
   return {
-    async toolsOf(name, signal) {
+    async toolsOf(name, signal, progress = () => {}) {
       const server = options.servers.find((candidate) => candidate.name === name);
       if (!server) {
         const names = options.servers.map((known) => known.name).join(', ') || 'none';
@@ -37,7 +37,8 @@ export function createMcpPool(options: McpPoolOptions): McpPool {
       }
       await options.consent(server, consentFor(server), signal);
       signal.throwIfAborted();
-      const listed = await unlessAborted((await connectionTo(server)).listTools(signal), signal);
+      progress(`Waiting for the MCP server "${name}"`);
+      const listed = await unlessAborted((await connectionTo(server)).listTools(signal, progress), signal);
       return toolsFrom(server, listed, () => connectionTo(server));
     },
 

@@ -18,8 +18,11 @@ export interface SignInHost {
     get(key: string): PromiseLike<string | undefined>;
     store(key: string, value: string): PromiseLike<void>;
   };
-  /** Shows the user a sign-in page, which ends by going to `redirect` on this machine. It throws if they decline. */
-  open(page: URL, redirect: URL): Promise<void>;
+  /** Shows the user a sign-in page. It throws if they decline. */
+  open(page: URL): Promise<void>;
+  /** Where a browser on another machine must go to answer: an address that leads to `loopback`, or to `onAnswer`. */
+  returnAddress?(loopback: URL): Promise<string>;
+  onAnswer?(listener: (query: URLSearchParams) => void): { dispose(): void };
 }
 
 /** For a server that does not register clients by itself. */
@@ -29,8 +32,12 @@ interface KnownClient {
   callbackPort?: number;
 }
 
+type Redeem = (answer: URLSearchParams) => Promise<void>;
+
 interface Stored {
   port?: number;
+  /** The address that the client was registered with. */
+  redirect?: string;
   client?: StoredOAuthClientInformation;
   tokens?: StoredOAuthTokens;
 }
@@ -46,8 +53,13 @@ export async function createSignIn(address: string, host: SignInHost, known?: Kn
   const save = async (change: Stored) => host.secrets.store(key, JSON.stringify({ ...(await load()), ...change }));
 
   // A client is registered with its redirect address, so the port is kept with it.
-  const port = known?.callbackPort ?? (await load()).port ?? (await freePort());
-  const redirect = new URL(`http://${known?.callbackPort ? 'localhost' : LOOPBACK}:${port}/callback`);
+  const stored = await load();
+  const port = known?.callbackPort ?? stored.port ?? (await freePort());
+  const loopback = new URL(`http://${known?.callbackPort ? 'localhost' : LOOPBACK}:${port}/callback`);
+  let redirect = (!known?.callbackPort && stored.redirect) || loopback.href;
+  /** It is asked for only when a sign-in is near, and serves for one, as the host may open a tunnel for it. */
+  let route: Promise<string> | undefined;
+  const findRoute = () => (route ??= host.returnAddress?.(loopback) ?? Promise.resolve(loopback.href));
   const state = randomUUID();
   let discovery: OAuthDiscoveryState | undefined;
   /** Calls that are refused together share one sign-in: the first. */
@@ -55,20 +67,24 @@ export async function createSignIn(address: string, host: SignInHost, known?: Kn
   const cancelled = new AbortController();
 
   const provider: OAuthClientProvider = {
-    redirectUrl: redirect,
+    get redirectUrl() {
+      return redirect;
+    },
     sdkLogger: {},
-    clientMetadata: {
-      client_name: 'Baton',
-      redirect_uris: [redirect.href],
-      grant_types: ['authorization_code', 'refresh_token'],
-      response_types: ['code'],
+    get clientMetadata() {
+      return {
+        client_name: 'Baton',
+        redirect_uris: [redirect],
+        grant_types: ['authorization_code', 'refresh_token'],
+        response_types: ['code'],
+      };
     },
     state: () => state,
     async clientInformation() {
       const { client } = await load();
       return known ? { ...client, client_id: known.clientId, client_secret: known.clientSecret } : client;
     },
-    saveClientInformation: (client) => save({ client, port }),
+    saveClientInformation: (client) => save({ client, port, redirect }),
     tokens: async () => (await load()).tokens,
     saveTokens: (tokens) => save({ tokens }),
     discoveryState: () => discovery,
@@ -95,7 +111,9 @@ export async function createSignIn(address: string, host: SignInHost, known?: Kn
       await save({ client: undefined, port: undefined });
       throw new Error(`Port ${port}, which its sign-in returns to, is in use. Try again.`);
     });
+    let relayed: { dispose(): void } | undefined;
     const answer = new Promise<URLSearchParams>((resolve) => {
+      relayed = host.onAnswer?.((query) => query.get('state') === state && resolve(query));
       listener.on('request', ({ url = '' }, response) => {
         const query = new URLSearchParams(url.slice(url.indexOf('?')));
         const expected = query.get('state') === state;
@@ -106,24 +124,37 @@ export async function createSignIn(address: string, host: SignInHost, known?: Kn
     });
     const timeout = AbortSignal.timeout(WAIT_MINUTES * 60_000);
     try {
-      const opened = host.open(page, redirect).then(() => answer);
+      const opened = host.open(page).then(() => answer);
       return await unlessAborted(Promise.race([answer, opened]), AbortSignal.any([signal, timeout, cancelled.signal]));
     } catch (error) {
       throw timeout.aborted ? new Error(`Nobody signed in within ${WAIT_MINUTES} minutes.`) : error;
     } finally {
+      relayed?.dispose();
       listener.close();
     }
   }
 
+  async function signIn(page: URL, redeem: Redeem, signal: AbortSignal): Promise<void> {
+    const reachable = await findRoute();
+    // The client was registered from another window. Without it, the repeated request registers a new one.
+    if (reachable !== redirect && !known?.callbackPort) return save({ client: undefined });
+    await answerTo(page, signal)
+      .then(redeem)
+      .finally(() => (route = undefined));
+  }
+
   return {
     provider,
+    /** The server has refused a request, so a client may be registered next. */
+    async prepare(): Promise<void> {
+      if (!known?.callbackPort && !(await load()).client) redirect = await findRoute();
+    },
     cancel: () => cancelled.abort(new Error('The connection was closed during sign-in.')),
-    /** False if no sign-in has begun. */
-    async finish(redeem: (answer: URLSearchParams) => Promise<void>, signal: AbortSignal): Promise<boolean> {
+    /** False if no sign-in has begun. `waiting` is told the host of the page. */
+    async finish(redeem: Redeem, signal: AbortSignal, waiting: (host: string) => void): Promise<boolean> {
       if (!attempt?.page) return false;
-      await (attempt.finished ??= answerTo(attempt.page, signal)
-        .then(redeem)
-        .finally(() => (attempt = undefined)));
+      waiting(attempt.page.host);
+      await (attempt.finished ??= signIn(attempt.page, redeem, signal).finally(() => (attempt = undefined)));
       return true;
     },
   };

@@ -141,9 +141,10 @@ describe('MCP servers', () => {
       const stored = new Map();
       const signIn = {
         secrets: { get: async (key) => stored.get(key), store: async (key, value) => void stored.set(key, value) },
-        async open(page, redirect) {
+        async open(page) {
+          const redirect = page.searchParams.get('redirect_uri');
           assert.equal((await fetch(`${redirect}?code=stray&state=wrong`)).status, 400);
-          await fetch(`${redirect}?code=good&state=${page.searchParams.get('state')}`);
+          await fetch(page);
         },
       };
       const pool = poolOf({ url, headers: {} }, { signIn });
@@ -152,6 +153,38 @@ describe('MCP servers', () => {
       const later = await agentOf(poolOf({ url, headers: {} }, { signIn }));
       assert.equal(await later.ok('mcp__s__echo', { message: 'hi' }), 'Echo: hi');
       assert.deepEqual(state.grants, ['authorization_code', 'refresh_token']);
+    });
+
+    it('takes an answer that the host relays, registers again for a new address, and tells all who wait', async () => {
+      const { url, state } = await serve();
+      const stored = new Map();
+      const news = [[], []];
+      let [windows, relay] = [0, undefined];
+      const inNewWindow = () => {
+        const address = `https://editor.invalid/callback?window=${++windows}&path=%2Fsigned-in`;
+        const signIn = {
+          secrets: { get: async (key) => stored.get(key), store: async (key, value) => void stored.set(key, value) },
+          returnAddress: async () => address,
+          onAnswer: (listener) => ((relay = listener), { dispose: () => (relay = undefined) }),
+          async open(page) {
+            const { headers } = await fetch(page, { redirect: 'manual' });
+            relay(new URLSearchParams('code=stray&state=wrong'));
+            relay(new URL(headers.get('location')).searchParams);
+          },
+        };
+        return poolOf({ url, headers: {} }, { signIn });
+      };
+      const pool = inNewWindow();
+      await Promise.all(news.map((heard) => pool.toolsOf('s', signal, (text) => heard.push(text))));
+      for (const heard of news) assert.match(heard.at(-1), /sign in at 127\.0\.0\.1:\d+, for the MCP server "s"/);
+
+      state.token = 'second';
+      await inNewWindow().toolsOf('s', signal);
+      assert.equal(state.redirects.length, 1);
+      Object.assign(state, { token: 'third', revoked: true });
+      await inNewWindow().toolsOf('s', signal);
+      assert.match(state.redirects.at(-1), /window=3/);
+      assert.deepEqual(state.grants, ['authorization_code', 'refresh_token', 'authorization_code']);
     });
   });
 });
