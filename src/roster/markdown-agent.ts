@@ -28,7 +28,7 @@ export const SHARED_KEYS = [
   'background',
   'initialPrompt',
 ];
-const OTHER_KEYS = ['name', 'agents', 'hooks', 'omitClaudeMd', 'disable-model-invocation', 'allowed-tools'];
+const OTHER_KEYS = ['name', 'agents', 'hooks', 'handoffs', 'omitClaudeMd', 'disable-model-invocation', 'allowed-tools'];
 const KEYS = [...SHARED_KEYS, ...OTHER_KEYS];
 const KEY_BY_SPELLING = new Map([
   ...KEYS.map((key) => [plain(key), key] as const),
@@ -45,7 +45,7 @@ const STRAY_LIMIT = new RegExp(
 );
 const DELEGATION = /^(agent|task|custom-agent|(agent\/)?runSubagent)$/i;
 
-export const parseAgentHeader = (text: string) => parseFrontmatter(text, [...KEYS, 'color', 'handoffs', 'target']);
+export const parseAgentHeader = (text: string) => parseFrontmatter(text, [...KEYS, 'color', 'target']);
 
 /** The usual spelling of a header's key, if Baton reads it. */
 export const headerKey = (written: string): string | undefined => KEY_BY_SPELLING.get(plain(written));
@@ -118,6 +118,10 @@ function translate(given: Record<string, unknown>, site: Site): Record<string, u
   if (given.omitClaudeMd === true) fields.projectInstructions = false;
   if (given['disable-model-invocation'] === true) fields.chatOnly = true;
   if (given.hooks) site.at('hooks').warn('Baton does not run these hooks. Declare them in agents.yaml.', { key: true });
+  if ([given.handoffs].flat().some(Boolean)) {
+    const advice = 'In a direct chat, ask this agent to hand over, or say in its prompt when it should.';
+    site.at('handoffs').warn(`Baton shows no buttons for these handoffs. ${advice}`, { key: true });
+  }
 
   if (/^(acceptEdits|bypassPermissions|auto|delegate)$/.test(String(fields.permissionMode))) {
     // Edits are staged without asking in any case.

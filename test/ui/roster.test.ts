@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { say } from '../../src/testing/scripted-server';
+import { useEditor } from '../support/editor';
 import { eventually } from '../support/eventually';
 import { markdownAgent, YAML } from '../support/roster';
 import { sendMessage, useScriptedEditor } from '../support/task-view';
@@ -91,5 +92,22 @@ describe('the Agents view', function () {
     await editor()
       .page.locator('.view-line', { hasText: /#\sapi-coder:/ })
       .waitFor();
+  });
+});
+
+describe('the Agents view with no key', function () {
+  const editor = useEditor(this);
+
+  it('says that agents on the default model need one', async () => {
+    await editor().showSideBar();
+    for (const title of ['Task', 'Subagents', 'Changes', 'Agents'])
+      await editor()
+        .view(title)
+        .locator('.pane-header')
+        .click({ position: { x: 10, y: 10 } });
+    const rows = editor().view('Agents').locator('.monaco-list-row');
+    await rows.filter({ hasText: 'explorerneeds a model' }).locator('.monaco-tl-twistie').click();
+    await rows.filter({ hasText: 'No Anthropic API key is set' }).waitFor();
+    await editor().screenshot('roster-no-key');
   });
 });

@@ -41,10 +41,13 @@ export class RosterTree implements vscode.TreeDataProvider<Row>, vscode.Disposab
     this.#view.message = undefined;
     if (!vscode.workspace.workspaceFolders?.length) return [];
     try {
-      const { definitions, problems, fleet } = await (await this.app.engine()).roster();
+      const [{ definitions, problems, fleet }, noDefault] = await Promise.all([
+        this.app.engine().then((engine) => engine.roster()),
+        this.app.models.catalog.resolve().then(() => undefined, messageOf),
+      ]);
       const groups = Object.entries(SOURCE_NAMES).flatMap(([kind, label]): Row[] => {
         const agents = definitions.agents.filter(({ source }) => source.kind === kind);
-        const children = () => agents.map((agent) => agentRow(agent, fleet.unavailable.get(agent.name)));
+        const children = () => agents.map((agent) => agentRow(agent, fleet.unavailable.get(agent.name), noDefault));
         const collapsibleState = agents.length > OPEN_GROUP_SIZE ? Collapsed : Expanded;
         return agents.length > 0
           ? [{ id: kind, label, description: `${agents.length}`, collapsibleState, children }]
@@ -97,27 +100,34 @@ const opening = (file: string, line: number): vscode.Command => ({
   arguments: [vscode.Uri.file(file), { selection: new vscode.Range(line - 1, 0, line - 1, 0) }],
 });
 
-function agentRow(agent: Agent, cause: string | undefined): Row {
+/** `noDefault` is why the default model cannot be used. A chat can still be started, since that sets one up. */
+function agentRow(agent: Agent, cause: string | undefined, noDefault: string | undefined): Row {
   const { name, model, remote, panel, fleet, source } = agent;
   const { file, line = 1 } = source;
   const can = abilities(agent.tools).join(', ') || (agent.tools.length > 0 ? 'read-only' : 'no tools');
   const summary = remote ? 'remote' : panel ? 'panel' : [model, can].filter(Boolean).join(' · ');
+  const lack = model === undefined && !remote ? noDefault : undefined;
+  const obstacle: [string, string] | undefined = cause
+    ? ['Unavailable', cause]
+    : lack
+      ? ['Needs a model', lack]
+      : undefined;
   const command = file ? opening(file, line) : undefined;
   const fact = ([label, value]: [string, string]): Row => ({ label, description: value, tooltip: value });
   return {
     id: `agent ${name}`,
     agent: name,
     label: name,
-    description: cause ? 'unavailable' : summary,
-    tooltip: new vscode.MarkdownString(cardOf(agent)).appendText(cause ? `\n\nUnavailable. ${cause}` : ''),
-    iconPath: cause
+    description: obstacle?.[0].toLowerCase() ?? summary,
+    tooltip: new vscode.MarkdownString(cardOf(agent)).appendText(obstacle ? `\n\n${obstacle.join('. ')}` : ''),
+    iconPath: obstacle
       ? icon('circle-slash', 'disabledForeground')
       : icon(remote ? 'cloud' : panel || fleet ? 'organization' : 'person'),
     contextValue: `${cause ? 'unavailable' : 'available'}${agent.memory ? ' memory' : ''}`,
     collapsibleState: Collapsed,
     command,
     children: () => [
-      fact(cause ? ['Unavailable', cause] : ['Available', agent.chatOnly ? 'for direct chat' : '']),
+      fact(obstacle ?? ['Available', agent.chatOnly ? 'for direct chat' : '']),
       ...factsOf(agent).map(fact),
       { ...fact(['Source', file ? located(file, line) : SOURCE_NAMES.builtIn]), command },
     ],
