@@ -79,10 +79,6 @@ describe('MCP servers in the editor', function () {
       .waitFor();
     await editor().screenshot('mcp-sign-in');
     await editor().notification('needs you to sign in').getByRole('button', { name: 'Sign In' }).click();
-    await editor()
-      .dialog.getByText(/to open this URI/)
-      .waitFor();
-    await editor().dialog.getByRole('button', { name: 'Open', exact: true }).click();
     await editor().page.bringToFront();
     await task.getByRole('button', { name: 'Once' }).click();
     await task
