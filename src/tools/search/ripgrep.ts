@@ -17,7 +17,8 @@ export function runRipgrep(binary: string, args: string[], options: CaptureOptio
     '--null',
     '--path-separator=/',
     '--hidden',
-    '--glob=!.{git,hg,svn,jj}',
+    // Plain names are looked up, whereas one glob for them all would be run on every path.
+    ...['.git', '.hg', '.svn', '.jj'].map((name) => `--glob=!${name}`),
   ];
   // Inside a repository this flag would also let ignore files above it apply.
   if (!inRepository(options.cwd)) common.push('--no-require-git');

@@ -10,6 +10,8 @@ export interface Scope {
   includes(path: string): boolean;
   /** Every included file has a name that fits one of these globs, so ripgrep can skip the rest unread. */
   names?: string[];
+  /** Every file under `base` whose name fits `names` is included, so what ripgrep lists needs no second test. */
+  byNameAlone?: boolean;
 }
 
 export const isWithin = (base: string, path: string): boolean => !base || path === base || path.startsWith(`${base}/`);
@@ -60,6 +62,7 @@ export async function scopeOf(context: ToolContext, path: string | undefined, gl
       (!fits.length || fits.some((glob) => glob.test(file))) &&
       !excluded.some((glob) => glob.test(file)),
     names: selective && !wanted.some((glob) => /[{(][^})]*\//.test(glob)) ? names : undefined,
+    byNameAlone: selective && !excluded.length && wanted.every((glob, at) => glob === under(base, `**/${names[at]}`)),
   };
 }
 
@@ -82,5 +85,10 @@ export function splitGlobs(list = ''): string[] {
 
 export function narrowToNames(scope: Scope, names: string[]): Scope {
   const fits = picomatch(names, { dot: true });
-  return { ...scope, names: scope.names ?? names, includes: (path) => scope.includes(path) && fits(basename(path)) };
+  return {
+    ...scope,
+    byNameAlone: false,
+    names: scope.names ?? names,
+    includes: (path) => scope.includes(path) && fits(basename(path)),
+  };
 }

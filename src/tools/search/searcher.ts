@@ -49,11 +49,9 @@ export function createSearcher(binary: string): Searcher {
   ): Promise<string[]> {
     const { stdout, cut } = await runRipgrep(binary, [...skip, ...args, '--', target], { cwd, signal });
     if (cut) throw new Error('There are too many files to list. Give a narrower path or pattern.');
-    return stdout
-      .toString()
-      .split('\0')
-      .slice(0, -1)
-      .map((path) => prefix + path.slice(2));
+    // Each path is printed as `./path` and a NUL.
+    const paths = stdout.length ? stdout.toString('utf8', 2, stdout.length - 1).split('\0./') : [];
+    return prefix ? paths.map((path) => prefix + path) : paths;
   }
 
   /** To name only the secret files that match would let a model guess their content, one pattern at a time. */
@@ -78,7 +76,9 @@ export function createSearcher(binary: string): Searcher {
       const [overlay, ...onDisk] = await Promise.all([layer.overlay(), ...lists]);
       const staged = [...overlay].flatMap(([path, content]) => (content && scope.includes(path) ? [path] : []));
       return staged.concat(
-        ...onDisk.map((paths) => paths.filter((path) => scope.includes(path) && !overlay.has(path))),
+        ...onDisk.map((paths) =>
+          paths.filter((path) => (scope.byNameAlone || scope.includes(path)) && !overlay.has(path)),
+        ),
       );
     },
 
@@ -94,7 +94,7 @@ export function createSearcher(binary: string): Searcher {
         await overlayAsUtf8(layer, overlay, [...suspects.flat(), ...overlay.keys()].filter(scope.includes), signal);
       }
       const staged = stagedIn(overlay, scope);
-      const files = new Map<string, string[]>();
+      const files: FileRows[] = [];
       let cut = false;
 
       async function searchPlace(
@@ -106,7 +106,7 @@ export function createSearcher(binary: string): Searcher {
           '--with-filename',
           '--crlf',
           ...(place?.skip ?? []),
-          ...nameFilter(scope.names),
+          ...nameFilter(scope.names && [...scope.names, SPILLED_NAMES]),
           '--',
           ...targets,
         ];
@@ -114,8 +114,8 @@ export function createSearcher(binary: string): Searcher {
         cut ||= found.cut;
         for (const [printed, rows] of found.files) {
           const onDisk = place && printed.startsWith('./') ? place.prefix + printed.slice(2) : undefined;
-          if (!onDisk) for (const path of spill?.paths.get(basename(printed)) ?? []) files.set(path, rows);
-          else if (!overlay.has(onDisk) && scope.includes(onDisk) && mayShow(onDisk)) files.set(onDisk, rows);
+          if (!onDisk) for (const path of spill?.paths.get(basename(printed)) ?? []) files.push([path, rows]);
+          else if (!overlay.has(onDisk) && scope.includes(onDisk) && mayShow(onDisk)) files.push([onDisk, rows]);
         }
       }
 
@@ -130,7 +130,7 @@ export function createSearcher(binary: string): Searcher {
       ]);
       const untouched = hidden.flat().filter((path) => !overlay.has(path) && scope.includes(path));
       return {
-        files: [...files].sort(([a], [b]) => (a < b ? -1 : 1)),
+        files: files.sort((a, b) => (a[0] < b[0] ? -1 : 1)),
         withheld: [...untouched, ...staged.map(([path]) => path).filter(isSecret)]
           .filter((path) => !mayShow(path))
           .sort(),
@@ -167,5 +167,5 @@ function stagedIn(overlay: Awaited<ReturnType<View['overlay']>>, scope: Scope): 
 
 /** A file type, because `--glob` would override the ignore files. */
 function nameFilter(names: string[] | undefined): string[] {
-  return names ? [...[...names, SPILLED_NAMES].map((name) => `--type-add=wanted:${name}`), '--type=wanted'] : [];
+  return names ? [...names.map((name) => `--type-add=wanted:${name}`), '--type=wanted'] : [];
 }
