@@ -140,7 +140,9 @@ describe('an OpenAI-compatible server', () => {
       await ask(model).reply;
       assert.doesNotMatch(JSON.stringify(server.requests[0]!.headers), /private/);
     } finally {
-      process.env = before;
+      delete process.env.OPENAI_API_KEY;
+      delete process.env.OPENAI_ORG_ID;
+      Object.assign(process.env, before);
     }
   });
 });
