@@ -1,5 +1,5 @@
 /** Decides what happens next to waiting sub-tasks. It is pure: the engine carries the steps out, and asks again. */
-import { hasEnded, indexById } from '../protocol/select';
+import { hasEnded } from '../protocol/select';
 import type { SubTask } from '../protocol/state';
 import { overlap } from './ownership';
 import { holdsBack } from './policy';
@@ -19,52 +19,63 @@ export interface Board {
   released(subTask: SubTask): boolean;
 }
 
-/** For each sub-task, the length of the longest chain that waits on it. */
-function chainLengths(subTasks: readonly SubTask[]): (subTask: SubTask) => number {
+/** The sub-tasks in order of the longest chain that waits on each. */
+function longestFirst(ready: SubTask[], waiting: readonly SubTask[]): SubTask[] {
   const dependents = new Map<string, SubTask[]>();
-  for (const subTask of subTasks) {
-    for (const id of subTask.dependencies)
-      dependents
-        .set(id, dependents.get(id) ?? [])
-        .get(id)
-        ?.push(subTask);
+  for (const subTask of waiting) {
+    for (const id of subTask.dependencies) if (!dependents.get(id)?.push(subTask)) dependents.set(id, [subTask]);
   }
+  if (!dependents.size) return ready;
   const lengths = new Map<string, number>();
   function behind(id: string): number {
-    if (!lengths.has(id))
-      lengths.set(id, 0).set(id, Math.max(0, ...(dependents.get(id) ?? []).map((next) => 1 + lengthOf(next))));
+    const next = dependents.get(id);
+    if (!next) return 0;
+    // It is set first, so that a cycle in a plan that still streams in ends.
+    if (!lengths.has(id)) lengths.set(id, 0).set(id, 1 + Math.max(...next.map(lengthOf)));
     return lengths.get(id) ?? 0;
   }
   const lengthOf = ({ id, group = id }: SubTask): number => Math.max(behind(id), behind(group));
-  return lengthOf;
+  return ready
+    .map((subTask) => ({ subTask, length: lengthOf(subTask) }))
+    .toSorted((a, b) => b.length - a.length)
+    .map(({ subTask }) => subTask);
+}
+
+/** How far each id that something waits for has got. An id that is missing has not streamed in yet. */
+function standings(subTasks: readonly SubTask[], waiting: readonly SubTask[]) {
+  const wanted = new Set<string>();
+  for (const { dependencies } of waiting) for (const id of dependencies) wanted.add(id);
+  const found = new Map<string, { done: boolean; culprit?: SubTask }>();
+  function count(id: string | undefined, member: SubTask): void {
+    if (id === undefined || !wanted.has(id)) return;
+    const { done = true, culprit } = found.get(id) ?? {};
+    found.set(id, { done: done && hasEnded(member), culprit: culprit ?? (holdsBack(member) ? member : undefined) });
+  }
+  for (const subTask of wanted.size ? subTasks : []) {
+    count(subTask.id, subTask);
+    count(subTask.group, subTask);
+  }
+  return found;
 }
 
 export function nextSteps({ subTasks, freeSlots, released }: Board): Step[] {
-  const index = indexById(subTasks);
-  const standing = new Map<string, { done: boolean; culprit?: SubTask }>();
-  function standingOf(id: string) {
-    const members = index.get(id);
-    const known = standing.get(id) ?? { done: !!members?.every(hasEnded), culprit: members?.find(holdsBack) };
-    standing.set(id, known);
-    return known;
-  }
+  const waiting = subTasks.filter(({ status }) => status === 'waiting');
+  const standing = standings(subTasks, waiting);
+  const culpritOf = (id = '') => standing.get(id)?.culprit;
+  const isDone = (id: string) => standing.get(id)?.done;
 
   const steps: Step[] = [];
-  const ready: SubTask[] = [];
-  for (const subTask of subTasks) {
-    if (subTask.status !== 'waiting' || !released(subTask)) continue;
-    const dependencies = subTask.dependencies.map(standingOf);
-    const culprit = dependencies.find((dependency) => dependency.culprit)?.culprit;
+  let ready: SubTask[] = [];
+  for (const subTask of waiting) {
+    if (!released(subTask)) continue;
+    const culprit = culpritOf(subTask.dependencies.find((id) => culpritOf(id)));
     if (culprit) steps.push({ kind: 'skip', subTask, culprit });
-    else if (!dependencies.every(({ done }) => done)) continue;
+    else if (!subTask.dependencies.every(isDone)) continue;
     else if (subTask.forEachIn || (subTask.route && !subTask.routed)) steps.push({ kind: 'resolve', subTask });
     else ready.push(subTask);
   }
 
-  if (freeSlots > 0 && ready.length > freeSlots) {
-    const lengthOf = chainLengths(subTasks);
-    ready.sort((a, b) => lengthOf(b) - lengthOf(a));
-  }
+  if (freeSlots > 0 && ready.length > freeSlots) ready = longestFirst(ready, waiting);
   const owners = subTasks.filter(({ status }) => status === 'running');
   let free = freeSlots;
   for (const subTask of ready) {

@@ -5,8 +5,11 @@ import type { Attempt, RunState, RunSummary, SubTask } from './state';
 export const hasEnded = ({ status }: SubTask): boolean => status !== 'waiting' && status !== 'running';
 
 /** Sub-tasks that count: all but those of void plans. */
-export const plannedSubTasks = (state: RunState): SubTask[] =>
-  [...state.subTasks.values()].filter((subTask) => state.plans.get(subTask.plan)?.state !== 'void');
+export function plannedSubTasks({ plans, subTasks }: RunState): SubTask[] {
+  const voided = [...plans.values()].filter(({ state }) => state === 'void').map(({ id }) => id);
+  const all = Array.from(subTasks.values());
+  return voided.length ? all.filter(({ plan }) => !voided.includes(plan)) : all;
+}
 
 export const leadAttempts = (state: RunState): Attempt[] =>
   [...state.attempts.values()].filter((attempt) => attempt.role === 'lead');

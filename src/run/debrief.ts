@@ -13,7 +13,7 @@ import type { Session } from './session';
 /** A planner is woken before its sub-tasks have ended by a message, or by a specialist that needs something of it. */
 export const isWanted = (state: RunState, planner: string | undefined): boolean =>
   messagesFor(state, planner).length > 0 ||
-  undelivered(state, planner).some((subTask) => hasFailed(subTask) && subTask.report?.needs);
+  undelivered(state, planner, (subTask) => !!subTask.report?.needs && hasFailed(subTask)).length > 0;
 
 /** Runs the checks if there are changes that they have not seen, and gives their results in words. */
 export async function runChecks({ state, checks }: Session, signal: AbortSignal): Promise<string> {

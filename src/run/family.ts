@@ -14,10 +14,10 @@ export const isWithin = (subTask: string | undefined, root: string): boolean =>
   subTask === root || !!subTask?.startsWith(`${root}/`);
 
 /** Results that their planner has not been given. Those of a sub-coordinator that has ended fall to the lead. */
-export function undelivered(state: RunState, planner: string | undefined): SubTask[] {
+export function undelivered(state: RunState, planner: string | undefined, wanted = hasEnded): SubTask[] {
   const hearer = ({ parent }: SubTask) => (state.subTasks.get(parent ?? '')?.status === 'running' ? parent : undefined);
   return plannedSubTasks(state).filter(
-    (subTask) => hasEnded(subTask) && !subTask.delivered && hearer(subTask) === planner,
+    (subTask) => wanted(subTask) && !subTask.delivered && hearer(subTask) === planner,
   );
 }
 

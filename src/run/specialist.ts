@@ -62,7 +62,7 @@ export async function runSpecialist(session: Session, job: Job): Promise<Report>
     await mayFinish();
     if (messagesFor(state, subTask.id).length)
       throw new Error('A message for you has just arrived. Act on it, then report again.');
-    const busy = childrenOf(state, subTask.id).filter((child) => !hasEnded(child));
+    const busy = planning ? childrenOf(state, subTask.id).filter((child) => !hasEnded(child)) : [];
     if (busy.length)
       throw new Error(
         `Still at work: ${busy.map(({ id }) => id).join(', ')}. Wait for them or stop them with Control, then report.`,

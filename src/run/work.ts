@@ -121,7 +121,7 @@ async function runAttempt(session: Session, attempt: Attempt, { current, ...shif
   const { status, cause, report } = outcome;
   const success = status === 'complete' || status === 'partial';
   // When the whole run stops, its team ends with the run's own cause, by which a resume knows them.
-  if (current() && !session.control.stopped.aborted) {
+  if ((agent?.fleet || agent?.panel) && current() && !session.control.stopped.aborted) {
     discardVoid(session, subTask.id);
     for (const child of childrenOf(state, subTask.id))
       stopSubTask(journal, crew, child, `${subTask.id}, which planned it, has ended.`);
