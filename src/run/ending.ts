@@ -28,6 +28,14 @@ function unanswered(state: RunState): Pick<Ending, 'status' | 'cause'> | undefin
   return (status === 'failed' || status === 'stopped') && isThisTurn(state, endedAt) ? { status, cause } : undefined;
 }
 
+function unreadMessages(state: RunState): Finding[] {
+  const addressed = new Set(state.inbox.flatMap(({ from, subTask }) => (from === 'user' && subTask) || []));
+  const missed = [...addressed].filter((id) => isThisTurn(state, state.subTasks.get(id)?.endedAt));
+  return [
+    { status: 'complete', gaps: missed.map((id) => `${id} ended before it read your message. A retry gets it.`) },
+  ];
+}
+
 function checkFindings(state: RunState): Finding[] {
   return [...state.checks.values()].flatMap(({ name, status, excerpt, ...check }): Finding[] => {
     if (isStale(state, check)) return [];
@@ -60,6 +68,7 @@ export function endingOf(state: RunState): Omit<Ending, 'at'> {
       gaps: [...(report?.gaps ?? []), ...doubts, ...((report && lead?.evidence?.doubts) || [])],
     },
     ...refusedPlan(state),
+    ...unreadMessages(state),
     ...checkFindings(state),
   ];
   return {

@@ -115,6 +115,12 @@ export function rejectPlan(session: Session, id: string, reason: string): void {
   });
 }
 
+/** The coordinator cannot read a message while it waits for a verdict on its plan, so the message is the verdict. */
+export function sendBackHeldPlans(session: Session): void {
+  for (const { id, state, attempt } of session.state.plans.values())
+    if (state === 'held' && attempt) rejectPlan(session, id, 'Their message follows.');
+}
+
 /** Pairs that would run side by side but for their `writes`. */
 export function overlaps(state: RunState): [string, string][] {
   const open = plannedSubTasks(state).filter((subTask) => !hasEnded(subTask) && subTask.writes);

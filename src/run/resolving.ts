@@ -1,9 +1,10 @@
 /** Works out, once a sub-task's dependencies have ended, the parts of it that rest on their results. */
+import { randomUUID } from 'node:crypto';
 import { itemOf, splitReference } from '../plan/expand';
 import { chooseRoute, fieldOf } from '../plan/route';
 import { specOf } from '../protocol/plan';
 import type { SubTask } from '../protocol/state';
-import { inPlaceOf } from './family';
+import { inPlaceOf, messagesFor } from './family';
 import type { Session } from './session';
 
 function spread({ journal, state, definitions }: Session, subTask: SubTask, reference: string): void {
@@ -37,6 +38,8 @@ function spread({ journal, state, definitions }: Session, subTask: SubTask, refe
       index,
     );
     journal.emit({ kind: 'subTaskAdded', plan, spec, subTask: spec.id });
+    for (const message of messagesFor(state, subTask.id))
+      journal.emit({ kind: 'messageQueued', ...message, id: randomUUID(), subTask: spec.id });
   }
   journal.emit({ kind: 'subTaskRemoved', subTask: subTask.id });
 }

@@ -196,8 +196,10 @@ export function openRun(plant: Plant, journal: StoredJournal, given: RunOptions 
     async send(input, to, changes) {
       checkInput(input);
       await act((session) => {
-        if (to?.subTask === undefined) queueForLead(session, input);
-        else for (const subTask of findSubTasks(state, to.subTask)) sendTo(journal, subTask, input, 'user');
+        if (to?.subTask === undefined) {
+          queueForLead(session, input);
+          editing.sendBackHeldPlans(session);
+        } else for (const subTask of findSubTasks(state, to.subTask)) sendTo(journal, subTask, input, 'user');
       }, changes);
     },
     async endConversation() {
