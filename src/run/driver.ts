@@ -1,5 +1,4 @@
 /** Drives a run from wherever its journal stands until it ends or pauses. Starting and resuming are the same thing. */
-import { randomUUID } from 'node:crypto';
 import { Interruption } from '../agent/interruption';
 import { messageOf, plural } from '../protocol/format';
 import { hasEnded, leadAttempts, plannedSubTasks } from '../protocol/select';
@@ -10,7 +9,7 @@ import { endingOf } from './ending';
 import { messagesFor, undelivered } from './family';
 import { leadTurn, rememberTurn } from './lead';
 import type { Session } from './session';
-import { closeOut } from './steering';
+import { closeOut, queueForLead } from './steering';
 import { withdrawDropped } from './withdrawal';
 
 /** Resolves when there is nothing left to do. */
@@ -27,12 +26,7 @@ async function keepGoing(session: Session): Promise<void> {
     await control.until(() => isIdle() || leadIsDue() || (hasLead() && isWanted(state, undefined)));
     if (hasNews()) {
       const { text, markDelivered } = await debrief(session, undefined, [], control.stopped);
-      journal.emit({
-        kind: 'messageQueued',
-        id: randomUUID(),
-        from: 'engine',
-        input: { text: `These sub-tasks have ended.\n\n${text}` },
-      });
+      queueForLead(journal, { text: `These sub-tasks have ended.\n\n${text}` }, 'engine');
       markDelivered();
     } else if (!leadIsDue()) {
       await finishChores(session);

@@ -1,5 +1,4 @@
 /** Starts, lists and opens the runs of one workspace. */
-import { randomUUID } from 'node:crypto';
 import { JOURNAL_FORMAT, type RunEvent } from '../protocol/events';
 import { messageOf } from '../protocol/format';
 import type { UserInput } from '../protocol/input';
@@ -19,6 +18,7 @@ import { checkInput, settingsFrom, UsageError } from './options';
 import { commitPlan, openPlan } from './planning';
 import { describeProblem, noticesFor } from './problems';
 import { openRun, type OpenRun } from './run';
+import { queueForLead } from './steering';
 import { freezeDefinitions, newRunId, openStore, writeSummary } from './store';
 import { fleetOf, type Plant } from './workshop';
 
@@ -128,7 +128,7 @@ export function createEngine(host: Host): Engine {
           await usage(() =>
             commitPlan(session, { origin: {}, agent: definitions.coordinator }, openPlan(session, {}), plan),
           );
-        else journal.emit({ kind: 'messageQueued', id: randomUUID(), input, from: 'user' });
+        else queueForLead(journal, input);
         for (const text of noticesFor(host.workspace, loading, fleet.problems))
           journal.emit({ kind: 'noticed', severity: 'warning', text });
       });

@@ -9,7 +9,7 @@ import { gatherEvidence } from './evidence';
 import { childrenOf, isWithin } from './family';
 import type { Crew } from './session';
 
-export type Reopening = NonNullable<SubTask['reopened']>;
+type Reopening = NonNullable<SubTask['reopened']>;
 
 /** The sub-task with this id, or the items of the group with it. */
 export function findSubTasks(state: RunState, id: string): SubTask[] {
@@ -37,6 +37,25 @@ export function reopen(journal: Journal, subTasks: SubTask[], reopening: Reopeni
   requireEnded(subTasks);
   for (const { id } of subTasks) journal.emit({ kind: 'subTaskReopened', subTask: id, ...reopening });
   for (const parent of new Set(subTasks.map((subTask) => subTask.parent))) reviveSkipped(journal, parent);
+}
+
+/** The user's retry: a new attempt with no history, which is told why. */
+export function retryAfresh(
+  journal: Journal,
+  subTasks: SubTask[],
+  { specialist, reason }: { specialist?: string; reason?: string },
+): void {
+  requireEnded(subTasks);
+  for (const { id, cause } of subTasks) {
+    if (specialist !== undefined) journal.emit({ kind: 'subTaskEdited', subTask: id, edit: { specialist } });
+    const why = reason ?? cause ?? 'The user asked for another attempt.';
+    journal.emit({ kind: 'subTaskReopened', subTask: id, reason: why, by: 'user', keepHistory: false });
+  }
+  for (const parent of new Set(subTasks.map((subTask) => subTask.parent))) reviveSkipped(journal, parent);
+}
+
+export function queueForLead(journal: Journal, input: UserInput, from: 'user' | 'engine' = 'user'): void {
+  journal.emit({ kind: 'messageQueued', id: randomUUID(), input, from });
 }
 
 /** One that has ended continues with its history. */
