@@ -55,7 +55,7 @@ function cappedByTeam({ state }: Session, { subTask, attempt }: Job, report: Rep
 
 export async function runSpecialist(session: Session, job: Job): Promise<Report> {
   const { state, definitions, host } = session;
-  const { subTask, attempt, agent, layer, signal, mayFinish } = job;
+  const { subTask, attempt, agent, signal, mayFinish } = job;
   const planning = agent.fleet && delegation(session, { origin: originOf(attempt), agent }, subTask.description);
 
   async function accept(report: Report): Promise<void> {
