@@ -55,7 +55,7 @@ describe('the composer', function () {
     await editor().openFile('src/broken.json');
     await editor().page.locator('.squiggly-error').first().waitFor();
     await editor().page.keyboard.press('Shift+ArrowDown');
-    await editor().command('Baton: Coordinate task on selection');
+    await editor().command('Baton: Start task on selection');
     let task = await editor().webview('task');
     await task.getByText('src/broken.json:1-1').waitFor();
     await task.getByRole('button', { name: 'Attach', exact: true }).click();
@@ -90,7 +90,7 @@ describe('the composer', function () {
     await editor().command('View: Show Explorer');
     await editor().page.getByRole('treeitem', { name: 'greeting.js' }).first().click({ button: 'right' });
     await editor().page.getByRole('menuitem', { name: 'Baton' }).hover();
-    await editor().page.getByRole('menuitem', { name: 'Coordinate task on files' }).click({ delay: 200 });
+    await editor().page.getByRole('menuitem', { name: 'Start task on files' }).click({ delay: 200 });
     const task = await editor().webview('task');
     await task.getByRole('list', { name: 'Attachments' }).getByText('src/greeting.js').waitFor();
     await task.getByRole('button', { name: /^Model/ }).click();
@@ -111,6 +111,10 @@ describe('the composer', function () {
     await runStatus(task, 'Failed').waitFor();
     await task.getByText(/Baton: Set API key/).waitFor();
     await editor().screenshot('wrong-key');
+    assert.doesNotMatch(lastRequest()?.prompt ?? '', /<selection|<file /, 'an earlier attachment was sent again');
+    model.script = () => say('The key works now.');
+    await task.getByRole('button', { name: 'Try again' }).click();
+    await task.getByText('The key works now.').waitFor();
   });
 
   it('says that the server is not answering, and stops on request', async () => {

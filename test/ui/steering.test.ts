@@ -81,6 +81,44 @@ describe('steering a run', function () {
     await runStatus(task, 'Complete').waitFor();
   });
 
+  it('pauses and resumes, reassigns one waiting sub-task and skips another', async () => {
+    const release = gate();
+    const sub_tasks = [
+      worker('lead-in'),
+      ...['moved', 'dropped'].map((id) => worker(id, { dependencies: ['lead-in'] })),
+    ];
+    model.script = async ({ tools, turn }) => {
+      if (tools.includes('Plan')) return turn ? say('Rearranged.') : call('Plan', { sub_tasks });
+      await release.opened;
+      return report('Studied.');
+    };
+    const task = await coordinate(editor(), 'Rearrange');
+    await editor()
+      .treeItem('Subagents', /^dropped, waiting/)
+      .waitFor();
+    await editor().command('Baton: Reassign sub-task…');
+    await editor().pick('Study moved.');
+    await editor().pick('Fixes what is broken.');
+    await editor()
+      .treeItem('Subagents', /^moved, waiting, .*support/)
+      .waitFor();
+    await editor().command('Baton: Skip sub-task');
+    await editor().pick('Study dropped.');
+    await editor()
+      .treeItem('Subagents', /^dropped, skipped/)
+      .waitFor();
+
+    await editor().command('Baton: Pause run');
+    await editor().statusBar('Pausing').waitFor();
+    release.open();
+    await runStatus(task, 'Paused').waitFor();
+    assert.ok(model.server.requests.every(({ system }) => !system.includes('support desk')));
+    await task.getByRole('button', { name: 'Resume' }).click();
+    await task.getByText('Rearranged.').waitFor();
+    assert.ok(model.server.requests.some(({ system }) => system.includes('support desk')));
+    assert.ok(model.server.requests.every(({ prompt }) => !prompt.includes('Study dropped.')));
+  });
+
   it('holds a plan until it is approved, and passes on the reason for a rejection', async () => {
     model.script = ({ tools, turn, results }) => {
       if (!tools.includes('Plan')) return report('Studied.');

@@ -164,7 +164,7 @@ function Pickers({ recipient, composition }: { recipient: string; composition: C
     <div className="pickers row grow">
       <IconButton icon="add" label="Attach" onClick={() => runCommand('baton.attach')} />
       {picker('Recipient', recipient, 'baton.chooseRecipient')}
-      {picker('Model', model ?? 'default', 'baton.chooseModel', model?.replace(/^[^/]*\//, '') ?? 'Model')}
+      {picker('Model', model ?? 'default', 'baton.chooseModel', model?.replace(/^[^/]*\/(claude-)?/, '') ?? 'Model')}
       {picker('Budget', dollars ?? 'default', 'baton.setBudget', dollars?.replace('.00', '') ?? 'Budget')}
       {agent === undefined && subTask === undefined && (
         <Button
