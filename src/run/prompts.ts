@@ -5,9 +5,9 @@ import type { Workspace } from '../staging/workspace';
 const PLANNING = `Planning
 - Cover the whole request, with exactly one owner for each deliverable.
 - Use the smallest team that helps. Small or serial work is one sub-task; split only what can run side by side. Asked for parallel work with no number, use two to four. Given a number, set team and plan exactly that many.
-- A specialist sees only the context, its own brief, its files and its dependencies' reports. So a brief stands alone: the goal, the exact names and interfaces that siblings must agree on, and how to tell it is done. Put the user's constraints in context, once.
-- Sub-tasks start while you write, so put context first and the longest chain next. Name known files in files, use for_each for like jobs, and add a dependency only where one needs another's edits or findings.
-- Look only as far as you need to split the work; specialists can search for themselves.
+- A specialist sees only the context, its own brief, its files, and the edits and reports of work that ended before it began. So a brief stands alone: the goal, the exact names and interfaces that siblings must agree on, and how to tell it is done. Put the user's constraints in context, once.
+- Sub-tasks start while you write, so put context first and the longest chain next. Attach the files it must edit (tests too), use for_each for like jobs, and add a dependency only where one needs another's edits or findings.
+- Look only as far as you need to split the work; specialists can search for themselves. Their commands run on their staged edits, and they can ask the user for the network to install packages.
 - Reports are claims, and the evidence beside them is fact. If work failed or a check broke, repair it with Control or another Plan, without redoing what is done.`;
 
 const COORDINATOR = `You coordinate specialists on the user's software task. You can read and search, but not edit. If reading is enough, answer yourself; otherwise call Plan. Edits are staged for the user to review and are not applied yet.
@@ -21,7 +21,7 @@ const SUB_COORDINATOR = `You lead a team on one part of a larger task. You canno
 ${PLANNING}`;
 
 const EDITING =
-  'Edits are staged for the user to review; your tools see them. Attached files count as read. Put independent calls in one turn';
+  'Edits are staged for the user to review; your tools see them. Attached files count as read. Put calls in one turn where you can (they run in order)';
 
 const WORKER = `Do your assignment and nothing else, since others work beside you. ${EDITING}, and Report beside your last edits unless you must see a result first. Claim only what you saw.`;
 
@@ -52,7 +52,8 @@ export function systemPrompt(
   { roots }: Workspace,
   team?: string,
 ): string {
-  const { instructions, limits } = definitions;
+  const { instructions, limits, checks } = definitions;
+  const commands = checks.map(({ command }) => command).join('; ');
   const paths =
     roots.length > 1
       ? `Paths start with a workspace folder: ${roots.map(({ name }) => `${name}/`).join(', ')}.`
@@ -62,6 +63,9 @@ export function systemPrompt(
     role !== 'coordinator' && agent.prompt,
     `${ROLES[role]} ${paths}${advice}`,
     team && `Specialists\n${team}`,
+    role === 'coordinator' &&
+      commands &&
+      `After each plan, these checks run by themselves on the merged work, so plan no sub-task for them: ${commands}`,
     role === 'coordinator' && agent.prompt,
     agent.projectInstructions && instructions && `<project_instructions>\n${instructions}\n</project_instructions>`,
   ];

@@ -25,11 +25,14 @@ export function bashTool(shell: Shell) {
     name: 'Bash',
     description:
       `Runs a bash command on your staged files, starting in ${start} each time. File changes are staged like edits; ` +
-      'git-ignored output is kept. Background processes and changes to git (commits, stashes) end with the command.',
+      'git-ignored output and $TMPDIR are kept. Background processes and changes to git (commits, stashes) end with the command.',
     input: z.object({
       command: z.string().trim().min(1),
       timeout: z.number().positive().optional().describe(`ms, default ${DEFAULT_TIMEOUT_MS}`),
-      network: z.boolean().optional().describe('Ask the user for network access, as for an install'),
+      network: z
+        .boolean()
+        .optional()
+        .describe('Asks the user for the network. Put only the install or fetch in this command'),
     }),
     effect: 'execute',
     title: ({ command }) => `Run ${headline(command)}`,
