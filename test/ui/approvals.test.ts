@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { call, say } from '../../src/testing/scripted-server';
+import { eventually } from '../support/editor';
 import { coordinate, gate, report, runStatus, useScriptedEditor } from '../support/task-view';
 
 const AGENTS = `
@@ -89,5 +90,19 @@ describe('approvals and questions', function () {
     assert.match(lastResult('again'), /1235/);
     await editor().command('Baton: Open stored permission rules');
     await editor().page.locator('.tab.active', { hasText: 'permissions.json' }).waitFor();
+  });
+
+  it('says when a long command is partly out of sight', async () => {
+    const command = `${'echo harmless\n'.repeat(40)}node -p '"the last line"'`;
+    model.script = ({ tools }) => (tools.includes('Plan') ? plan('long') : call('Bash', { command }));
+    const task = await coordinate(editor(), 'Run a lot');
+    await task.getByRole('button', { name: 'There is more. Show all' }).waitFor();
+    await editor().screenshot('long-command');
+    await task.getByRole('button', { name: 'There is more. Show all' }).click();
+    const details = task.getByRole('group', { name: 'Details' });
+    await eventually(async () => assert.ok(await details.evaluate((box) => box.scrollHeight <= box.clientHeight + 1)));
+    await editor().command('Baton: Stop run');
+    await runStatus(task, 'Stopped').waitFor();
+    await details.waitFor({ state: 'detached' });
   });
 });
