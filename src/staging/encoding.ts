@@ -66,13 +66,10 @@ export async function chooseEncoding(bytes: Buffer, hint = 'utf8'): Promise<Enco
   if (damaged * 3 <= asUtf8.length) return UTF8;
   if (asUtf8.length < LEAST_CHARACTERS) return encodingNamed('windows1252');
 
-  // In the bundle, a CommonJS library that is loaded late has only a default export.
-  const [{ default: chardet }, { default: iconv }] = await Promise.all([import('chardet'), import('iconv-lite')]);
-  const guess = chardet
-    .analyse(sample)
-    .find(
-      ({ name, confidence }) => confidence >= LEAST_CONFIDENCE && !name.startsWith('UTF') && iconv.encodingExists(name),
-    );
+  const [{ analyse }, { default: iconv }] = await Promise.all([import('chardet'), import('iconv-lite')]);
+  const guess = analyse(sample).find(
+    ({ name, confidence }) => confidence >= LEAST_CONFIDENCE && !name.startsWith('UTF') && iconv.encodingExists(name),
+  );
   const name = guess?.name.toLowerCase().replace(/[-_]/g, '') ?? 'iso88591';
   return encodingNamed(name === 'iso88591' ? 'windows1252' : name);
 }
