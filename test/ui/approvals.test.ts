@@ -101,7 +101,7 @@ describe('approvals and questions', function () {
     await task.getByRole('button', { name: 'There is more. Show all' }).click();
     const details = task.getByRole('group', { name: 'Details' });
     await eventually(async () => assert.ok(await details.evaluate((box) => box.scrollHeight <= box.clientHeight + 1)));
-    await editor().command('Baton: Stop run');
+    await editor().action(editor().treeItem('Subagents', /^Run a lot, needs you/), 'Stop run');
     await runStatus(task, 'Stopped').waitFor();
     await details.waitFor({ state: 'detached' });
   });

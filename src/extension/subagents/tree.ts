@@ -134,6 +134,13 @@ export function registerSubagents(app: App): void {
     vscode.window.onDidChangeWindowState(relistIfWatched),
   );
   app.command('baton.refreshRuns', () => tree.relist());
+  // A click during a redraw arrives without its row. The plain commands would then act on the current run.
+  for (const action of ['stop', 'pause', 'resume']) {
+    app.command(`baton.${action}Row`, (row?: Row) => {
+      if (!row) throw new Error('The list of runs changed as you clicked, so nothing was done. Try again.');
+      return vscode.commands.executeCommand(`baton.${action}`, row);
+    });
+  }
   app.command('baton.openSelectedRow', () => {
     const [row] = tree.view.selection;
     return row && vscode.commands.executeCommand(row.kind === 'run' ? 'baton.openRun' : 'baton.showRun', row);
