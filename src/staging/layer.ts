@@ -78,7 +78,15 @@ export class AttemptLayer extends StagedView implements Layer {
   }
 
   protected override stagedBelow(folder: string): [string, StagedFile][] {
-    return this.combined().folders.has(folder) ? super.stagedBelow(folder) : [];
+    const mayHoldAny = this.whole ? this.whole.folders.has(folder) : this.wasEverStagedBelow(`${folder}/`);
+    return mayHoldAny ? super.stagedBelow(folder) : [];
+  }
+
+  /** Every new file asks this, so it must not cost each attempt a copy of the whole proposal. */
+  private wasEverStagedBelow(prefix: string): boolean {
+    for (const paths of [this.own.keys(), this.review().history.keys()])
+      for (const path of paths) if (path.startsWith(prefix)) return true;
+    return false;
   }
 
   private async pin(path: string): Promise<LayerFile> {
