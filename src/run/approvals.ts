@@ -4,7 +4,7 @@ import type { Origin } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import type { Answer, Ask } from '../protocol/requests';
 import type { Source } from '../roster/definitions';
-import { checkRule, covers, rulesFor } from '../tools/rules';
+import { checkRule, covers, patternsFor, rulesFor } from '../tools/rules';
 import type { Permission } from '../tools/tool';
 import type { Host, RunOptions } from './api';
 import { addGrants, readGrants } from './consent-store';
@@ -55,8 +55,12 @@ export function createApprovals(journal: Journal, host: Host, home: string, opti
   const consented = new Set<string>();
   const announced = new Set<string>();
 
-  const approved = (permission: Permission): boolean =>
-    covers([...(options().allow ?? []), ...journal.state.approved, ...readGrants(home, workspace).allow], permission);
+  const approvedRules = () => [
+    ...(options().allow ?? []),
+    ...journal.state.approved,
+    ...readGrants(home, workspace).allow,
+  ];
+  const approved = (permission: Permission): boolean => covers(approvedRules(), permission);
 
   async function enqueue(ask: Ask, { origin, wait }: Asker, extra: Partial<Pending> = {}): Promise<Answer> {
     const key = JSON.stringify(ask);
@@ -101,10 +105,31 @@ export function createApprovals(journal: Journal, host: Host, home: string, opti
   }
 
   /** The model gets the error, and the user gets it once as a notice. */
-  function refuseUnasked(text: string): never {
+  function refuseUnasked(text: string, forModel = text): never {
     if (!announced.has(text)) journal.emit({ kind: 'noticed', severity: 'warning', text });
     announced.add(text);
-    throw new Error(text);
+    throw new Error(forModel);
+  }
+
+  /** The user learns the flags that are missing, and the model what it may do without them. */
+  function refuseUnapproved(permission: Permission): never {
+    const { tool, subject, parts, detail = '', askAgain } = permission;
+    const only = (part: string): Permission => ({ ...permission, parts: [part] });
+    const open = parts.filter((part) => !approved(only(part)));
+    const rules = rulesFor(permission);
+    const missing = rules.filter((rule) => open.some((part) => covers([rule], only(part))));
+    const flags = ([missing, rules].find(({ length }) => length) ?? [tool])
+      .map((rule) => `--allow '${rule.replaceAll("'", String.raw`'\''`)}'`)
+      .join(' ');
+    const problem = `${tool} (${subject}) needs approval, and nobody can be asked.`;
+    const remedy = askAgain
+      ? `${detail} Run it in a terminal or the editor, where you can be asked.`
+      : `To allow it, pass ${flags}.`;
+    const standing = approvedRules().filter((rule) => patternsFor([rule], tool).length);
+    const advice = standing.length
+      ? `Approved: ${standing.join(', ')}. Try a call that uses only those.`
+      : 'Work without it, and report what is left.';
+    refuseUnasked(`${problem} ${remedy}`, `${problem} ${advice} For the user: ${remedy}`);
   }
 
   function requireAllowed(given: Answer, what: string): void {
@@ -120,15 +145,7 @@ export function createApprovals(journal: Journal, host: Host, home: string, opti
     async approve(permission: Permission, asker: Asker): Promise<void> {
       const { tool, subject, detail, confinement } = permission;
       const rules = rulesFor(permission);
-      if (!host.interactive) {
-        const flags = (rules.length ? rules : [tool])
-          .map((rule) => `--allow '${rule.replaceAll("'", String.raw`'\''`)}'`)
-          .join(' ');
-        const remedy = permission.askAgain
-          ? `${detail ?? ''} Run it in a terminal or the editor, where you can be asked.`
-          : `To allow it, pass ${flags}.`;
-        refuseUnasked(`${tool} (${subject}) needs approval, and nobody can be asked. ${remedy}`);
-      }
+      if (!host.interactive) refuseUnapproved(permission);
       requireAllowed(
         await enqueue({ kind: 'approval', tool, subject, detail, confinement, rules }, asker, { permission }),
         'this call',
