@@ -2,11 +2,9 @@
 import type { InputBlock, Message, ReplyBlock, ToolResultBlock, ToolUseBlock } from '../protocol/conversation';
 import type { Attempt, Entry, RunState, Transcript } from '../protocol/state';
 import { tokensOf } from '../protocol/usage';
+import { AT_MOST, tokensInMessages, tokensInRequest } from './estimate';
 
 const INTERRUPTED = 'This call was interrupted before it gave a result. It may or may not have taken effect.';
-/** On the high side, since budgets rest on it: prose and code run at about four bytes a token. */
-const BYTES_PER_TOKEN = 3;
-const IMAGE_TOKENS = 5000;
 
 export type ReplyEntry = Extract<Entry, { kind: 'reply' }>;
 
@@ -29,14 +27,6 @@ export function chainOf(state: RunState, id: string | undefined): Attempt[] {
   return chain.toReversed();
 }
 
-export function estimateTokens(value: unknown): number {
-  let images = 0;
-  const json = JSON.stringify(value, (_, part: { type?: string } | null) =>
-    part?.type === 'base64' ? ++images : part,
-  );
-  return Math.ceil(Buffer.byteLength(json) / BYTES_PER_TOKEN) + images * IMAGE_TOKENS;
-}
-
 function resultOf({ calls }: Transcript, { id }: ToolUseBlock): ToolResultBlock {
   const { content, isError } = calls.get(id)?.result ?? { content: INTERRUPTED, isError: true };
   return { type: 'tool_result', tool_use_id: id, content, ...(isError && { is_error: true }) };
@@ -52,13 +42,13 @@ export function historyOf(state: RunState, id: string): History {
   let messages: Message[] = [];
   /** The provider's own count, up to the latest reply, and what came after it. */
   let counted: number | undefined;
-  let uncounted: unknown[] = [];
+  let uncounted: Message[] = [];
 
   function hear(blocks: (InputBlock | ToolResultBlock)[]): void {
     const last = messages.at(-1);
     if (last?.role === 'user') last.content.push(...blocks);
     else if (blocks.length) messages.push({ role: 'user', content: [...blocks] });
-    uncounted.push(blocks);
+    uncounted.push({ role: 'user', content: blocks });
   }
 
   function say(blocks: ReplyBlock[]): void {
@@ -81,7 +71,7 @@ export function historyOf(state: RunState, id: string): History {
     }
   }
   const tokens = counted
-    ? counted + estimateTokens(uncounted)
-    : estimateTokens([state.prompts.get(prompt ?? ''), messages]);
+    ? counted + tokensInMessages(uncounted, AT_MOST)
+    : tokensInRequest({ system: '', tools: [], ...state.prompts.get(prompt ?? ''), messages }, AT_MOST);
   return { messages, tokens };
 }

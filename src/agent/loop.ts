@@ -6,7 +6,8 @@ import { headline, plural } from '../protocol/format';
 import type { RunState, Transcript } from '../protocol/state';
 import { answerCalls } from './calls';
 import { abridged, compactionThreshold, restart, SUMMARY_REQUEST } from './compaction';
-import { callsIn, estimateTokens, historyOf, transcriptOf, type History, type ReplyEntry } from './history';
+import { AT_MOST, tokensInMessages, tokensInRequest } from './estimate';
+import { callsIn, historyOf, transcriptOf, type History, type ReplyEntry } from './history';
 import { ModelError, type Reply } from './model';
 import { request, type Requester } from './request';
 import type { Toolbox } from './toolbox';
@@ -150,7 +151,9 @@ async function compact(loop: Loop, { messages, tokens }: History, overflowed: bo
   const prompt = fits
     ? asIs
     : { system: 'You summarise your own work.', tools: [], messages: abridged(messages, model) };
-  const inputTokens = fits ? tokens + estimateTokens(SUMMARY_REQUEST) : estimateTokens(prompt);
+  const inputTokens = fits
+    ? tokens + tokensInMessages(asIs.messages.slice(-1), AT_MOST)
+    : tokensInRequest(prompt, AT_MOST);
   const summaryIn = ({ blocks }: Reply) => (callsIn(blocks).length ? '' : textOf(blocks).trim());
   const reply = await request(
     { ...loop, onStream: undefined },

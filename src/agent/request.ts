@@ -1,11 +1,11 @@
 /** One model request: admitted by the budget, streamed to the screen, and journaled before the budget is released. */
 import type { Effort } from '../protocol/conversation';
 import type { EventBody } from '../protocol/events';
+import { AT_MOST } from './estimate';
 import type { Model, ModelRequest, Reply, StreamEvent } from './model';
 
 /** The estimate for a request in flight runs ahead of its stream by up to this many output tokens. */
 const ESTIMATE_STEP = 2000;
-const CHARS_PER_TOKEN = 3;
 
 export interface Demand {
   model: Model;
@@ -61,7 +61,7 @@ export async function request(
       emit({ kind: 'streamed', part: event.kind, text: event.text });
     if (event.kind === 'toolStart') emit({ kind: 'streamed', part: 'tool', text: event.name });
     if (event.kind === 'waiting') emit({ kind: 'acting', action: event.cause });
-    streamed += ('json' in event ? event.json.length : 'text' in event ? event.text.length : 0) / CHARS_PER_TOKEN;
+    streamed += ('json' in event ? event.json.length : 'text' in event ? event.text.length : 0) / AT_MOST.bytesPerToken;
     if (streamed > estimated) estimate(Math.ceil(streamed) + ESTIMATE_STEP);
     requester.onStream?.(event);
   }

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { tokensInChars } from '../agent/estimate';
 import type { Reply, StreamEvent } from '../agent/model';
 import type { Message, ReplyBlock, StopReason, ToolUseBlock } from '../protocol/conversation';
 import { messageOf } from '../protocol/format';
-import { tokensInChars } from './estimate';
 import type { Tokens } from './provider';
 
 const CUT_SHORT = new Set<StopReason>(['max_tokens', 'model_context_window_exceeded']);

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { tokensInMessages, tokensInRequest } from '../agent/estimate';
 import { unlessAborted } from '../agent/interruption';
 import type { Model, ModelError, ModelRequest, Reply, ReplyOptions } from '../agent/model';
 import { formatDuration } from '../protocol/format';
 import { noUsage, type Usage } from '../protocol/usage';
 import type { ModelFacts, Patience } from './config';
 import { Draft } from './draft';
-import { tokensInMessages, tokensInRequest } from './estimate';
 import { PassingFault } from './faults';
 import { Limiter, type Permit } from './limiter';
 import type { Endpoint, Tokens } from './provider';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
+import { tokensInMessages, tokensInRequest } from '../../agent/estimate';
 import type { ModelRequest } from '../../agent/model';
-import { tokensInMessages, tokensInRequest } from '../estimate';
 import { isServerTool } from './search';
 
 const LIFETIME_MS = 5 * 60_000;

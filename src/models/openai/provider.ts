@@ -1,6 +1,6 @@
 import OpenAI, { APIConnectionError, APIError } from 'openai';
+import { tokensInRequest } from '../../agent/estimate';
 import { ModelError, type ModelRequest } from '../../agent/model';
-import { tokensInRequest } from '../estimate';
 import { faultOfConnection, faultOfRefusal, type Server } from '../faults';
 import { readQuotas } from '../limiter';
 import type { Endpoint, Exchange, Provider } from '../provider';
