@@ -1,5 +1,4 @@
 /** One turn of whoever the user talks to: the coordinator, or an agent in a direct chat. */
-import { readdir } from 'node:fs/promises';
 import { Paused, Stopped } from '../agent/interruption';
 import { text } from '../protocol/conversation';
 import { messageOf } from '../protocol/format';
@@ -7,7 +6,6 @@ import type { Report } from '../protocol/plan';
 import { leadAttempts } from '../protocol/select';
 import type { Attempt } from '../protocol/state';
 import type { Agent } from '../roster/definitions';
-import type { Workspace } from '../staging/workspace';
 import { offeredTools } from '../tools/gate';
 import { beginAttempt, escalate, layerFor, originOf } from './attempt';
 import { openConversation, type Conversation } from './conversation';
@@ -16,14 +14,13 @@ import { gatherEvidence } from './evidence';
 import { isThisTurn, messagesFor } from './family';
 import { recall, remember } from './memory';
 import { conflictGaps, mergeOrSendBack } from './merging';
+import { overview } from './overview';
 import { discardVoid } from './planning';
 import { systemPrompt } from './prompts';
 import type { Session } from './session';
 import { handoffSchema, handoffTool, successor } from './tools/handoff';
 import { reportSchema, reportTool } from './tools/report';
 import { withdrawDropped } from './withdrawal';
-
-const LISTED_ENTRIES = 50;
 
 /** The agent that leads. It throws if the user named one that cannot. */
 export function leadAgent(
@@ -40,16 +37,6 @@ export function leadAgent(
 
 export const leadModel = ({ definitions }: Pick<Session, 'definitions'>, agent: Agent, chosen: string | undefined) =>
   chosen ?? agent.model ?? definitions.coordinator.model;
-
-/** It saves the turn that would be spent on asking for it. */
-async function overview({ roots }: Workspace): Promise<string> {
-  const lines = roots.map(async ({ name, path }) => {
-    const entries = (await readdir(path, { withFileTypes: true })).filter((entry) => entry.name !== '.git');
-    const names = entries.slice(0, LISTED_ENTRIES).map((entry) => entry.name + (entry.isDirectory() ? '/' : ''));
-    return `${roots.length > 1 ? `${name}/` : 'The workspace'} holds: ${names.join(' ') || 'nothing'}${entries.length > names.length ? ' …' : ''}`;
-  });
-  return (await Promise.all(lines)).join('\n');
-}
 
 async function openLead(session: Session, attempt: Attempt, agent: Agent): Promise<Conversation> {
   const { state, definitions, host, staging, control } = session;
