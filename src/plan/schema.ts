@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { EFFORTS } from '../protocol/conversation';
 import { FAILURE_CLASSES } from '../protocol/plan';
 
+const ONLY_IF_ASKED = "Only if the user asked; else the agent's own";
 const strings = z.array(z.string());
 
 const routeSchema = z.strictObject({
@@ -25,16 +26,23 @@ export const entrySchema = z.strictObject({
   specialist: z.string().trim().min(1),
   description: z.string().trim().min(1).describe('The whole brief'),
   dependencies: strings.optional().describe('Ids from this or an earlier plan; it gets their reports'),
-  files: strings.optional().describe('Attached to the brief: path or path:from-to'),
-  writes: strings.optional().describe('Globs it alone may change; overlapping owners run in turn'),
+  files: strings.optional().describe('Attached to the brief: path or path:from-to, no globs'),
+  writes: strings
+    .optional()
+    .describe(
+      'Globs it alone may change (default: anything; []: nothing). Overlapping owners run in turn; git-ignored output needs none',
+    ),
   on_failure: z
     .enum(FAILURE_CLASSES)
     .optional()
     .describe('required (default) holds back dependents; optional and degradable let them run; critical ends the run'),
-  model: z.string().optional(),
-  effort: z.enum(EFFORTS).optional(),
+  model: z.string().optional().describe(ONLY_IF_ASKED),
+  effort: z.enum(EFFORTS).optional().describe(ONLY_IF_ASKED),
   background: z.boolean().optional().describe('Plan answers without waiting for it'),
-  verifies: z.string().optional().describe('Id whose claim and diff it checks independently'),
+  verifies: z
+    .string()
+    .optional()
+    .describe("Id whose claim and diff it checks independently, and its other dependencies' too"),
   replaces: z.string().optional().describe('Failed id that it makes up for'),
   input: z.unknown().optional().describe('Data for the specialist'),
   result_schema: z.record(z.string(), z.unknown()).optional().describe('JSON schema of a result it must report'),
@@ -48,10 +56,7 @@ export const entrySchema = z.strictObject({
 });
 
 export const planSchema = z.strictObject({
-  context: z
-    .string()
-    .optional()
-    .describe('Constraints and facts that every sub-task gets. Write it first, even if empty'),
+  context: z.string().optional().describe('Constraints and facts that every sub-task gets. Write it first'),
   team: z.int().min(1).optional().describe('Only if the user named a number of agents: that number'),
   sub_tasks: z.array(entrySchema).min(1),
 });

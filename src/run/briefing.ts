@@ -7,7 +7,7 @@ import type { Attempt, RunState, SubTask } from '../protocol/state';
 import type { Agent } from '../roster/definitions';
 import type { ToolContext } from '../tools/tool';
 import { attachFiles } from './attachments';
-import { ancestorsOf, inPlaceOf } from './family';
+import { ancestorsOf } from './family';
 import { describeResults } from './results';
 import type { Session } from './session';
 
@@ -77,8 +77,7 @@ export async function assignmentOf(
     ({ id, skippedBy }) => id !== continues && skippedBy !== 'route',
   );
   // The edits of a panel's members are in nobody else's view, and a verifier needs to know which edits are the claim.
-  const claims = verifies === undefined ? [] : inPlaceOf(state, verifies);
-  const shown = dependencies.filter((other) => other.candidate || claims.includes(other));
+  const shown = dependencies.filter(({ candidate }) => candidate || verifies !== undefined);
   const diffs = await Promise.all(shown.map((other) => diffOf(session, other, mayShow, DIFF_CHARS / shown.length)));
   const said = saidByUser(state, subTask.attempts);
   const sections = [
@@ -90,7 +89,7 @@ export async function assignmentOf(
     dependencies.some(({ status }) => status !== 'complete') && MISSING_WORK,
     ...diffs,
     verifies !== undefined &&
-      `Check the claim of ${verifies} against its diff and the code. Report each fault as a finding at its line.`,
+      'Check each claim against its diff and the code. Report each fault as a finding at its line.',
     reopened?.reason && `An earlier attempt did not settle this: ${reopened.reason}`,
     said && `The user told an earlier attempt: ${said}`,
     rejected,
