@@ -29,8 +29,14 @@ export async function runChecks({ state, checks }: Session, signal: AbortSignal)
 function advice(state: RunState, ended: SubTask[]): string | undefined {
   if (criticalFailure(state))
     return 'A critical sub-task failed, so the run has failed and no further plan may run. Give your answer.';
-  if (!ended.some(hasFailed)) return undefined;
-  return 'A failure stands unless you retry it with Control, or plan it again with the same id or with `replaces`. Its dependents then go on.';
+  const failed = ended.filter(hasFailed);
+  const lines = [
+    failed.some(({ report }) => !report?.needs) &&
+      'A failure stands unless you retry it with Control, or plan it again with the same id or with `replaces`. Its dependents then go on.',
+    failed.some(({ report }) => report?.needs) &&
+      "Control's retry can grant paths or reassign. Approvals and other tools are the user's to give: name them in your answer.",
+  ];
+  return lines.filter(Boolean).join('\n');
 }
 
 /** The text, and a call to make once the planner is sure to get it. `again` are results to repeat even if delivered. */

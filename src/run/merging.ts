@@ -17,4 +17,4 @@ export async function mergeOrSendBack({ state, staging }: Session, attempt: Atte
 export const conflictGaps = ({ state }: Session, attempt: Attempt): string[] =>
   state.review.conflicts
     .filter((conflict) => conflict.attempt === attempt.id)
-    .map(({ path }) => `Its change to ${path} conflicts with other work, and waits for you in review.`);
+    .map(({ path }) => `Its change to ${path} conflicted with other work, and was left for you to settle in review.`);

@@ -6,6 +6,7 @@ import type { RunState, SubTask } from '../protocol/state';
 
 /** Characters of reports in one message, and in one report. Whoever planned them can read the rest. */
 const REPORT_CHARS = { together: 48_000, most: 6000, least: 500 };
+const COMMAND_CHARS = 120;
 const LISTED = { files: 20, commands: 6 };
 
 function describeFiles(files: ChangeSummary[], limit: number): string {
@@ -13,6 +14,13 @@ function describeFiles(files: ChangeSummary[], limit: number): string {
     .slice(0, limit)
     .map(({ path, kind, from }) => (kind === 'modified' ? path : `${path} (${from ? `was ${from}` : kind})`));
   return named.join(', ') + (files.length > limit ? ` and ${files.length - limit} more` : '');
+}
+
+/** A long command often ends with the check that matters. */
+function bothEnds(command: string): string {
+  const line = command.trim().replace(/\s+/g, ' ');
+  const half = COMMAND_CHARS / 2;
+  return line.length > COMMAND_CHARS ? `${line.slice(0, half)}…${line.slice(-half)}`.toWellFormed() : line;
 }
 
 export function describeResult(state: RunState, subTask: SubTask, length = Infinity): string {
@@ -33,13 +41,14 @@ export function describeResult(state: RunState, subTask: SubTask, length = Infin
   ];
   const lines = [
     `## ${id}${item === undefined || files.some(({ path }) => path === item) ? '' : ` (${headline(item)})`}: ${status}`,
-    cause && clip(cause, length),
+    // A blocked report's cause only repeats the report.
+    cause && !(status === 'blocked' && report) && clip(cause, length),
     clip(claim.filter(Boolean).join('\n'), length),
     report?.needs && `Needs: ${clip(report.needs, length)}`,
     files.length > 0 && `${merged ? 'Changed' : 'Left out'}: ${describeFiles(files, whole ? Infinity : LISTED.files)}`,
     ...commands.slice(whole ? 0 : -LISTED.commands).map((run) => {
       const ending = run.exitCode === null ? 'did not finish' : `exit ${run.exitCode}`;
-      return `Ran: ${headline(run.command, 120)} -> ${ending}${isStale(state, run) ? ' (stale: files changed since)' : ''}`;
+      return `Ran: ${bothEnds(run.command)} -> ${ending}${isStale(state, run) ? ' (stale: files changed since)' : ''}`;
     }),
     ...doubts,
     ...verdicts.map(
