@@ -1,6 +1,7 @@
 /** The way to a remote agent: who may be contacted, with which token, and what its card says. The SDK loads on need. */
 import { clip, headline, messageOf } from '../protocol/format';
 import type { Journal } from '../protocol/journal';
+import type { Attempt, RunState } from '../protocol/state';
 import type { Peer, Send } from '../remote/a2a/client';
 import type { Agent } from '../roster/definitions';
 import type { Availability } from '../roster/fleet';
@@ -18,6 +19,8 @@ export interface Reach {
   host: Host;
   home: string;
   trust?: boolean;
+  /** The attempts of the run that goes on, if it is not a new one. */
+  attempts?: RunState['attempts'];
 }
 
 export const UNCONFINED = 'It is unconfined: Baton cannot limit what it does there, and its cost is not in the budget.';
@@ -86,9 +89,13 @@ export function checkSkill(peer: Peer, skill: string | undefined): void {
 const probes = new Map<string, Promise<Peer>>();
 
 /** An agent that may not be contacted yet counts as available, and its first assignment asks for consent. */
-export async function probeRemote(agent: Agent, { host, home, trust }: Reach): Promise<Availability> {
+export async function probeRemote(agent: Agent, { host, home, trust, attempts }: Reach): Promise<Availability> {
   if (!host.trusted()) return { cause: 'A remote agent is not contacted from a workspace that is not trusted.' };
   if (!trust && !hasStandingConsent(host, home, consentEntry(agent))) return {};
+  // To leave it out would fail an attempt whose task goes on there. That attempt reads the card, and pauses if it cannot.
+  const isAtWork = (attempt: Attempt) =>
+    attempt.agent === agent.name && attempt.status === 'running' && attempt.remote?.task;
+  if ([...(attempts?.values() ?? [])].some(isAtWork)) return {};
   const { url, skill } = agent.remote ?? {};
   const key = JSON.stringify([url, tokenOf(agent, host)]);
   const probe =

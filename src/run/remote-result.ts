@@ -116,11 +116,12 @@ export function gateFor(session: Session, job: Job, asker: Asker): Gate {
       roster: agent.tools,
       deny,
       writes: [...(own ? [own] : []), ...scopesOf(session, subTask)],
-      approved: approvals.approved,
+      // Only secret files are asked about here, and a rule that shows one to the user's model says nothing of this agent.
+      approved: () => false,
       ask: (permission) =>
         agent.permissionMode === 'dontAsk'
           ? Promise.reject(new Error(`${permission.subject} needs the user's approval, and permissionMode is dontAsk.`))
-          : approvals.approve({ ...permission, detail }, asker),
+          : approvals.approve({ ...permission, detail, opaque: true, askAgain: true }, asker),
     },
     layer,
     origin,

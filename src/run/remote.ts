@@ -39,6 +39,12 @@ const UNKNOWN = 'It is not known whether the message arrived, so it was not sent
 /** A fault that the engine must not answer by sending the work again. */
 const final = (message: string) => new ModelError('unavailable', message);
 
+/** Like a provider's outage, a task that is out of reach pauses a run that needs it, so that the work is not lost. */
+const outOfReach = ({ subTask, agent }: Job, cause: string): ModelError | undefined =>
+  ['required', 'critical'].includes(subTask.onFailure)
+    ? new ModelError('outage', `${agent.name} cannot be reached. Resume when it is back. ${cause}`)
+    : undefined;
+
 /** Runs one exchange. A halt lets go of it, but only once the task can be found again. */
 async function exchange(session: Session, job: Job, talk: (watcher: Watcher) => Promise<Reply>): Promise<Reply> {
   const { attempt, agent } = job;
@@ -71,9 +77,8 @@ async function exchange(session: Session, job: Job, talk: (watcher: Watcher) => 
     halt.throwIfAborted();
     const cause = causeOf(agent, error);
     const task = attempt.remote?.task;
-    // Like a provider's outage, this pauses the run, so that the work there is not lost.
-    if (error instanceof OutOfReach && ['required', 'critical'].includes(job.subTask.onFailure))
-      throw new ModelError('outage', `${agent.name} cannot be reached. Resume when it is back. ${cause}`);
+    const outage = error instanceof OutOfReach && outOfReach(job, cause);
+    if (outage) throw outage;
     if (task) throw final(`Its task ${task} cannot be followed. ${cause}`);
     if (error instanceof Refused) throw final(cause);
     throw neverArrived(error) ? new Error(`It did not take the message. ${cause}`) : final(`${cause}\n${UNKNOWN}`);
@@ -101,11 +106,14 @@ export async function runRemote(session: Session, job: Job): Promise<Report> {
       if (peer) return peer;
       await approvals.consent({ ...consentEntry(agent), sending }, asker);
       emit({ kind: 'acting', action: 'Reading its card' });
-      peer = await control.wait(connectTo(agent, host, CONNECT_MS, signal), signal);
+      const connecting = connectTo(agent, host, CONNECT_MS, signal).catch((error: unknown) => {
+        throw (attempt.remote?.task && outOfReach(job, messageOf(error))) || error;
+      });
+      peer = await control.wait(connecting, signal);
       checkSkill(peer, skillOf(job));
       return peer;
     } catch (error) {
-      throw error instanceof Interruption ? error : final(messageOf(error));
+      throw error instanceof Interruption || error instanceof ModelError ? error : final(messageOf(error));
     }
   }
 

@@ -82,7 +82,12 @@ export function openWorkshop(
       host,
       home,
       definitions,
-      fleet: await fleetOf(definitions, models, { host, home, trust: options().trust }),
+      fleet: await fleetOf(definitions, models, {
+        host,
+        home,
+        trust: options().trust,
+        attempts: journal.state.attempts,
+      }),
       models,
       staging,
       shell,

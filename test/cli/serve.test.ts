@@ -107,6 +107,17 @@ describe('baton serve', function () {
     assert.equal((await far.engine.list())[0].status, 'partial');
   });
 
+  it('keeps a patch that is too large, and says where it is', async () => {
+    const { far, near } = await serve(planOnce, () => [call('Delete', { path: 'big.txt' }), report()]);
+    far.save('big.txt', `${'x'.repeat(1023)}\n`.repeat(3100));
+    const { stdout } = await baton(near, ['run', 'Tidy.', '--trust', '--json'], { env });
+    const { status, changes, gaps } = JSON.parse(stdout);
+    const kept = await far.engine.open();
+    assert.deepEqual([status, changes], ['partial', []]);
+    assert.match(gaps.join(), new RegExp(`over 3 MB.*baton diff ${kept.state.id}`));
+    assert.match(await kept.review.patch(), /^diff --git a\/big\.txt/);
+  });
+
   it('stops its run when the caller stops', async () => {
     const { far, near } = await serve(forever);
     const { child, result } = spawnBaton(near, ['run', 'Wait.', '--trust'], { env });

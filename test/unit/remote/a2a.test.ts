@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { configFromEnv, createCatalog } from '../../../src/models/catalog';
 import { textOf } from '../../../src/protocol/conversation';
+import { probeRemote } from '../../../src/run/remote-link';
 import { patchOf, startAgent } from '../../support/a2a';
 import { eventually } from '../../support/eventually';
 import { outcome, plan, scenario, signal, task, until, useScenarios } from '../../support/scenario';
@@ -182,6 +183,30 @@ describe('remote agents', () => {
       }
       assert.deepEqual(other.requests, []);
     });
+
+    it('refuses a card that names another host', async () => {
+      const other = await startAgent(() => {});
+      agents.push(other);
+      // The test's own second server, under a name that is not taken for loopback.
+      const url = `${other.url.replace('127.0.0.1', '[::ffff:7f00:1]')}/rpc`;
+      const card = { supportedInterfaces: [{ url, protocolBinding: 'JSONRPC', protocolVersion: '1.0' }] };
+      const { far, start } = await setUp(() => {}, { server: { card }, agent: { required: true } });
+      await assert.rejects(start(TRUST), /sends requests to http:\/\/\[::ffff:7f00:1\].*make it the "url"/);
+      assert.deepEqual([far.turns, other.requests], [[], []]);
+    });
+
+    for (const kind of ['allow', 'deny']) {
+      it(`asks about a secret file that a rule shows to the user's own model: ${kind}`, async () => {
+        const { far, start } = await setUp((turn) => turn.answer('Done.'), { subTask: { files: ['.env'] } });
+        const run = await start({ ...TRUST, allow: ['Read(.env)', 'Read'] });
+        const { id, ask } = await asked(run);
+        assert.deepEqual([ask.subject, ask.rules, far.turns], ['.env', [], []]);
+        assert.ok(ask.detail.includes(far.url));
+        run.answer(id, { kind, scope: 'once' });
+        await run.settled();
+        assert.equal(far.turns[0].text.includes('hunter2'), kind === 'allow');
+      });
+    }
 
     it('sends no secret file unasked, and no provider key in a file or under another name', async () => {
       const made = await setUp((turn) => turn.answer('Done.'), {
@@ -391,6 +416,29 @@ describe('remote agents', () => {
       release.fire();
       await run.resume();
       assert.deepEqual([(await outcome(run)).paths, far.turns.length], [['a.txt'], 1]);
+    });
+
+    it('pauses again if it is resumed while the card cannot be read', async () => {
+      const release = signal();
+      let down = false;
+      const intercept = (_, response) => down && response.status(503).end();
+      const { far, start, engine } = await setUp(held(release.fired), { server: { intercept } });
+      const run = await start(TRUST);
+      await linked(run);
+      await run.pause();
+      down = true;
+      // A card that was read a moment ago is remembered.
+      const reach = { host: { trusted: () => true } as any, home: '', trust: true };
+      const agent = (await engine.roster()).definitions.agents.find(({ name }) => name === 'far');
+      await eventually(() => assert.rejects(probeRemote(agent, reach), /HTTP 503/));
+      await run.resume();
+      assert.equal((await run.settled()).pause?.reason, 'outage');
+      assert.match(run.state.pause.cause, /far cannot be reached.*HTTP 503/);
+      down = false;
+      release.fire();
+      await run.resume();
+      const { paths, attempts } = await outcome(run);
+      assert.deepEqual([paths, attempts.t, far.turns.length, far.cancelled], [['a.txt'], 1, 1, []]);
     });
 
     for (const fault of ['a lost connection', 'a closed window']) {
