@@ -6,6 +6,7 @@ import { confine, contains, type Place } from './files';
 
 const MAX_FOLDER_DEPTH = 8;
 const MAX_MARKDOWN_AGENTS = 20_000;
+const AGENTS_FILE = /^agents\.ya?ml$/i;
 const MARKDOWN_FOLDERS = { claude: '.claude/agents', copilot: '.github/agents' } as const;
 
 export interface Found {
@@ -19,11 +20,14 @@ export const agentsFileIn = (kind: Place['kind'], folder: string): string =>
 
 /** The format of an agent definitions file, and the folder whose roster it belongs to. Undefined for any other file. */
 export function classify(file: string, home: string): { format: Found['format']; root?: string } | undefined {
-  if (/^agents\.ya?ml$/.test(path.relative(home, file))) return { format: 'yaml' };
+  if (AGENTS_FILE.test(path.relative(home, file))) return { format: 'yaml' };
   const portable = file.replaceAll(path.sep, '/');
-  const [, root, folder] = /^(.*\/)(?:\.baton\/agents\.ya?ml|(\.claude|\.github)\/agents\/.+)$/.exec(portable) ?? [];
+  const [, root, folder] = /^(.*\/)(?:\.baton\/agents\.ya?ml|(\.claude|\.github)\/agents\/.+)$/i.exec(portable) ?? [];
   if (root === undefined || (folder && !isAgentMarkdown(file))) return undefined;
-  return { format: !folder ? 'yaml' : folder === '.claude' ? 'claude' : 'copilot', root: path.resolve(root) };
+  return {
+    format: !folder ? 'yaml' : folder.toLowerCase() === '.claude' ? 'claude' : 'copilot',
+    root: path.resolve(root),
+  };
 }
 
 const isAgentMarkdown = (file: string) => /\.md$/i.test(file) && !/^readme\.md$/i.test(path.basename(file));
@@ -33,14 +37,24 @@ export function discover(place: Place, problems: Problem[]): Found[] {
   const exists = (file: string) => place.buffers?.has(file) || existsSync(file);
   const found = (format: Found['format'], files: string[]) => files.map((file) => ({ format, file, place }));
 
-  const yaml = agentsFileIn(place.kind, place.folder);
-  const own = found('yaml', [yaml, yaml.replace(/yaml$/, 'yml')].filter(exists));
+  const own = found('yaml', agentsFilesIn(place).filter(exists));
   if (place.kind === 'user') return own;
 
   const markdown = (format: keyof typeof MARKDOWN_FOLDERS) =>
     found(format, markdownIn(place, path.join(place.folder, MARKDOWN_FOLDERS[format]), problems));
   const mcp = ['.vscode/mcp.json', '.mcp.json'].map((name) => path.join(place.folder, name)).filter(exists);
   return [...own, ...found('mcp', mcp), ...markdown('claude'), ...markdown('copilot')];
+}
+
+/** Letter case is ignored on every system, so that a file's limits hold wherever it is checked out. */
+function agentsFilesIn({ kind, folder }: Place): string[] {
+  const usual = agentsFileIn(kind, folder);
+  const parent = path.dirname(usual);
+  const names = statSync(parent, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(parent) : [];
+  return [usual, usual.replace(/yaml$/, 'yml')].flatMap((file) => {
+    const spellings = names.filter((name) => name.toLowerCase() === path.basename(file));
+    return spellings.length ? spellings.map((name) => path.join(parent, name)) : file;
+  });
 }
 
 function markdownIn(place: Place, top: string, problems: Problem[]): string[] {

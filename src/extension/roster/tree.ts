@@ -78,7 +78,7 @@ export class RosterTree implements vscode.TreeDataProvider<Row>, vscode.Disposab
         each.onDidDelete(soon),
       ]),
       // The per-user folder may not have existed when its watcher was made.
-      vscode.workspace.onDidSaveTextDocument(({ fileName }) => /agents\.ya?ml$/.test(fileName) && soon()),
+      vscode.workspace.onDidSaveTextDocument(({ fileName }) => /agents\.ya?ml$/i.test(fileName) && soon()),
       vscode.workspace.onDidChangeWorkspaceFolders(soon),
       // Keys, settings and trust decide what is available.
       this.app.context.secrets.onDidChange(soon),

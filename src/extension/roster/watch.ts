@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import { batonHome } from '../../run/home';
 
-export const WORKSPACE_DEFINITIONS = ['**/.baton/agents.{yaml,yml}', '**/.{claude,github}/agents/**/*.md'];
-export const PERSONAL_DEFINITIONS = 'agents.{yaml,yml}';
+const AGENTS_FILE = '{agents,Agents,AGENTS}.{yaml,yml,YAML,YML}';
+export const WORKSPACE_DEFINITIONS = [`**/.baton/${AGENTS_FILE}`, '**/.{claude,github}/agents/**/*.md'];
+export const PERSONAL_DEFINITIONS = AGENTS_FILE;
 
 /** Whole folders are watched, because deleting one reports only the folder. */
 const WORKSPACE_INPUTS = [

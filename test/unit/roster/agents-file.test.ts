@@ -24,6 +24,11 @@ describe('agents.yaml', () => {
     );
   });
 
+  it('is found in any letter case, once', async () => {
+    const { definitions, problems } = await rosterOf({ '.baton/Agents.YAML': 'deny: [Bash]\n' });
+    assert.deepEqual([definitions.deny, problems], [['Bash'], []]);
+  });
+
   it('reads every section', async () => {
     const { definitions, problems, agent, root } = await rosterOf({
       '.baton/prompts/api.md': 'Keep handlers thin.\r\n',

@@ -9,6 +9,16 @@ async function load(folder: 'claude' | 'github', header: string) {
 }
 
 describe('Markdown agents', () => {
+  it('warns that handoffs get no buttons, and keeps the agent', async () => {
+    const header = 'description: Plans.\nhandoffs:\n  - label: Build\n    agent: coder\n    prompt: Build it.';
+    const { agent, problems } = await rosterOf({ '.github/agents/planner.agent.md': markdownAgent(header) });
+    assert.equal(agent('planner').description, 'Plans.');
+    assert.deepEqual(
+      problems.map(({ severity, marks }) => [severity, marks]),
+      [['warning', 'handoffs']],
+    );
+  });
+
   it('load with an unquoted colon, or a description of several lines with a dialogue in it', async () => {
     const description = 'Use it for: tests.\n<example>\nContext: a bug\nuser: "Fix it"\nresult: fixed\n</example>';
     const { agent, said } = await load('claude', `name: a\ndescription: ${description}\ntools: Read, LS\ncolor: red`);
