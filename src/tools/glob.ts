@@ -22,13 +22,7 @@ export const globTool = (searcher: Searcher) =>
       const visible = (file: string) => context.mayShow(file) || isSecret(file);
       const first = firstInOrder(paths, visible);
       const last = first[MAX_PATHS - 1];
-      const rest = last
-        ? folderCounts(
-            scope.base,
-            paths.filter((file) => file > last),
-            visible,
-          )
-        : [];
+      const rest = last ? folderCounts(scope.base, paths, last, visible) : [];
       return first.join('\n') + (rest.length ? `\n[more in ${someOf(rest, MAX_FOLDERS)}]` : '') || 'No files.';
     },
   });
@@ -47,9 +41,10 @@ function firstInOrder(paths: string[], visible: (path: string) => boolean): stri
 }
 
 /** Tells the model where to look next: `src/ (120)`. */
-function folderCounts(base: string, paths: string[], visible: (path: string) => boolean): string[] {
+function folderCounts(base: string, paths: string[], after: string, visible: (path: string) => boolean): string[] {
   const counts = new Map<string, number>();
   for (const path of paths) {
+    if (path <= after) continue;
     const folder = path.slice(0, path.indexOf('/', base.length + 1) + 1) || `${base || '.'}/`;
     const count = counts.get(folder);
     if (count || visible(path)) counts.set(folder, (count ?? 0) + 1);

@@ -14,6 +14,8 @@ export interface CaptureOptions {
   signal?: AbortSignal;
   env?: NodeJS.ProcessEnv;
   maxBytes?: number;
+  /** It writes in many small pieces, as ripgrep does for each file that matches. A pipe would wake us for each. */
+  piecemeal?: boolean;
 }
 
 export interface Output {
@@ -24,40 +26,52 @@ export interface Output {
   cut: boolean;
 }
 
-/**
- * Runs one of our own helper programs, with no shell, within limits of time and output. Ripgrep writes once for each
- * file, and a pipe would wake this process every time, so the output goes to a private file that has no name.
- */
+/** Runs one of our own helper programs, with no shell, within limits of time and output. */
 export async function capture(
   program: string,
   args: string[],
-  { maxBytes = MAX_OUTPUT_BYTES, ...options }: CaptureOptions,
+  { maxBytes = MAX_OUTPUT_BYTES, piecemeal, ...options }: CaptureOptions,
 ): Promise<Output> {
-  const path = join(tmpdir(), `baton-output-${randomUUID()}`);
-  const file = openSync(path, 'wx+', 0o600);
+  const file = piecemeal ? namelessFile() : undefined;
+  const chunks: Buffer[] = [];
+  let [piped, stderr] = [0, ''];
+  const size = () => (file === undefined ? piped : fstatSync(file).size);
   let watch: NodeJS.Timeout | undefined;
   try {
-    unlinkSync(path);
-    const child = spawn(program, args, { ...options, stdio: ['ignore', file, 'pipe'], windowsHide: true });
-    let stderr = '';
+    const child = spawn(program, args, { ...options, stdio: ['ignore', file ?? 'pipe', 'pipe'], windowsHide: true });
+    child.stdout?.on('data', (chunk: Buffer) => {
+      if (piped <= maxBytes) chunks.push(chunk);
+      piped += chunk.length;
+    });
     child.stderr?.setEncoding('utf8').on('data', (text) => (stderr = (stderr + text).slice(0, MAX_ERROR_CHARACTERS)));
     const code = await new Promise<number | null>((resolve, reject) => {
       const deadline = performance.now() + TIMEOUT_MS;
       watch = setInterval(() => {
         const late = performance.now() > deadline;
-        if (late || fstatSync(file).size > maxBytes) child.kill();
+        if (late || size() > maxBytes) child.kill();
         if (late) reject(new Error(`It took over ${TIMEOUT_MS / 1000} s. Narrow it to a path.`));
       }, SIZE_CHECK_MS);
       child.on('close', resolve).on('error', (error) => {
         reject(options.signal?.aborted ? error : new Error(`${program} could not be started: ${error.message}`));
       });
     });
-    const { size } = fstatSync(file);
-    const bytes = Buffer.allocUnsafe(Math.min(size, maxBytes));
-    const stdout = bytes.subarray(0, readSync(file, bytes, 0, bytes.length, 0));
-    return { stdout, stderr: stderr.trim(), code, cut: size > maxBytes };
+    const stdout = file === undefined ? Buffer.concat(chunks) : startOf(file, Math.min(size(), maxBytes));
+    return { stdout, stderr: stderr.trim(), code, cut: size() > maxBytes };
   } finally {
     clearInterval(watch);
-    closeSync(file);
+    if (file !== undefined) closeSync(file);
   }
+}
+
+/** It is gone once it is closed, even after a crash. */
+function namelessFile(): number {
+  const path = join(tmpdir(), `baton-output-${randomUUID()}`);
+  const file = openSync(path, 'wx+', 0o600);
+  unlinkSync(path);
+  return file;
+}
+
+function startOf(file: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  return bytes.subarray(0, readSync(file, bytes, 0, length, 0));
 }

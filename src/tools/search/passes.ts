@@ -64,7 +64,7 @@ async function drain(tree: Tree, queue: Search[], done: () => void): Promise<voi
 }
 
 async function alone({ binary, cwd, args }: Tree, query: Query, signal: AbortSignal): Promise<Found> {
-  const { stdout, cut } = await runRipgrep(binary, [...argumentsOf(query), ...args], { cwd, signal });
+  const { stdout, cut } = await runRipgrep(binary, [...argumentsOf(query), ...args], { cwd, signal, piecemeal: true });
   return { files: rowsByFile(stdout), cut };
 }
 
