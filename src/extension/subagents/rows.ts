@@ -93,7 +93,9 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
   });
 
   const asideRows = (subTask?: string): Row[] =>
-    (asides.get(subTask) ?? []).map((attempt) => attemptRow(attempt, attempt.role === 'judge' ? `Judge: ${attempt.agent}` : 'Memory'));
+    (asides.get(subTask) ?? []).map((attempt) =>
+      attemptRow(attempt, attempt.role === 'judge' ? `Judge: ${attempt.agent}` : 'Memory'),
+    );
 
   function subTaskRow(subTask: SubTask): Row {
     const attempts = attemptsOf(subTask);
@@ -146,7 +148,9 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
   }
 
   const lead = leadAttempts(state).at(-1);
-  const leadRows: Row[] = lead ? [{ ...attemptRow(lead, lead.agent), id: `${run} lead`, kind: 'lead', children: asideRows() }] : [];
+  const leadRows: Row[] = lead
+    ? [{ ...attemptRow(lead, lead.agent), id: `${run} lead`, kind: 'lead', children: asideRows() }]
+    : [];
   return [...leadRows, ...rowsUnder(undefined)];
 }
 

@@ -62,7 +62,8 @@ export async function attachmentsOfEditor(): Promise<Attachment[]> {
   const path = pathOfUri(document.uri);
   const name = path ?? basename(document.uri.path);
   const selections = editor.selections.filter(({ isEmpty }) => !isEmpty);
-  if (!selections.length) return [path ? { kind: 'file', path } : await attachmentOfText(document.uri.path, document.getText())];
+  if (!selections.length)
+    return [path ? { kind: 'file', path } : await attachmentOfText(document.uri.path, document.getText())];
   return selections.map((selection) => ({
     kind: 'selection',
     path: name,
