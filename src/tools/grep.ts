@@ -40,7 +40,7 @@ type Input = z.infer<typeof input>;
 export const grepTool = (searcher: Searcher) =>
   defineTool({
     name: 'Grep',
-    description: 'Search files by ripgrep regex. Gives paths by default.',
+    description: 'Search files by ripgrep regex. Gives paths by default. Skips ignored folders unless named.',
     input,
     inputSchema: schemaOf(offered),
     effect: 'read',
