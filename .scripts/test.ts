@@ -11,6 +11,8 @@ import { getEditor } from './editors';
 import { checkout, findProgram, hasDisplay, installPackages, packageExtension, run } from './programs';
 
 const SUITES = ['unit', 'cli', 'host', 'ui'];
+/** The programs that tests run on Linux, each with its Debian package. */
+const PACKAGES = { bwrap: 'bubblewrap', git: 'git', openssl: 'openssl', script: 'bsdutils' };
 
 interface Tally {
   passed: number;
@@ -74,20 +76,23 @@ async function prepareEditor(): Promise<void> {
   if (kind === 'code-server') getBrowser();
 }
 
-/** Without bubblewrap, commands run on a scratch copy, and the tests of the overlay skip. */
-function prepareSandbox(): void {
-  if (process.platform !== 'linux' || findProgram('bwrap')) return;
+/** Tests that lack one of these skip or fail, and say which. */
+function preparePrograms(): void {
+  const missing = Object.entries(PACKAGES).flatMap(([program, name]) => (findProgram(program) ? [] : name));
+  if (process.platform !== 'linux' || !missing.length) return;
   try {
-    installPackages(['bubblewrap']);
+    installPackages(missing);
   } catch (error) {
-    console.error(`The tests that need a sandbox will be skipped. ${messageOf(error)}`);
+    console.error(`Some tests cannot run. ${messageOf(error)}`);
   }
 }
 
 const files = (positionals.length ? positionals : SUITES).flatMap(testFiles);
 const total: Tally = { passed: 0, failed: 0, skipped: 0 };
 const summary: string[] = [];
-prepareSandbox();
+preparePrograms();
+// The MCP conformance tests run on the editor's Node, so it comes first. If it fails, the suites that need it say why.
+if (files.some((file) => isIn('host', file) || isIn('ui', file))) await getEditor().catch(() => {});
 for (const suite of SUITES) {
   const own = files.filter((file) => isIn(suite, file));
   if (!own.length) continue;
