@@ -120,7 +120,12 @@ export function modelContract(connect: (script: ContractScript) => Promise<Model
       let retries = 0;
       const { reply, eventsOf } = ask(model, requestFor(), { beforeRetry: async () => void retries++ });
       assert.deepEqual((await reply).blocks, [text('Hi.')]);
-      assert.deepEqual([retries, eventsOf('lost')], [2, []]);
+      assert.equal(retries, 2);
+      // A rate limit is only a wait. A refusal is recorded, at no cost.
+      assert.deepEqual(
+        eventsOf('lost').map(({ retried, usage }) => [retried, usage.cost]),
+        status === 429 ? [] : Array.from({ length: 2 }, () => [true, 0]),
+      );
       assert.ok(eventsOf('waiting').length >= 2);
     });
   }
