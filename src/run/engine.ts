@@ -36,7 +36,7 @@ export interface Engine {
   list(): Promise<RunSummary[]>;
   /** Deletes a run, with whatever it has not applied. */
   remove(id: string): Promise<void>;
-  /** Deletes runs that ended over `days` ago and hold no unapplied work, and gives their ids. */
+  /** Deletes coordinated runs that were complete over `days` ago and hold no unapplied work, and gives their ids. */
   cleanUp(days: number): Promise<string[]>;
   /** The definitions as they are now. */
   roster(): Promise<Roster & { fleet: Fleet }>;
@@ -170,8 +170,9 @@ export function createEngine(host: Host): Engine {
       return run;
     },
     async cleanUp(days) {
-      const isDone = ({ status, pending, updatedAt }: RunSummary) =>
-        status !== 'running' && status !== 'paused' && !pending && updatedAt < Date.now() - days * DAY_MS;
+      // A run that fell short holds edits that were left out, and a direct chat is meant to last.
+      const isDone = ({ status, pending, agent, updatedAt }: RunSummary) =>
+        status === 'complete' && agent === undefined && !pending && updatedAt < Date.now() - days * DAY_MS;
       const old = (await list()).filter(isDone).map(({ id }) => id);
       for (const id of old) await remove(id);
       return old;

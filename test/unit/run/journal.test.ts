@@ -93,18 +93,21 @@ describe('the journal', () => {
   });
 
   it('lists a damaged run with its cause, and cleans up only runs with nothing left to apply', async () => {
-    const s = await scenario({ script: { lead: ({ turn }) => (turn ? undefined : plan(task('a'))) } });
+    const s = await scenario({
+      script: { lead: ({ turn, tools }) => (turn || !tools.includes('Plan') ? undefined : plan(task('a'))) },
+    });
     const [applied, unapplied, damaged] = [await s.finish(), await s.finish(), await s.finish()].map(({ run }) => run);
     await applied.review.apply();
+    const chat = (await s.finish({ agent: 'explorer' })).run;
     appendFileSync(journalFile(damaged.folder), '{oops\n');
     assert.deepEqual(await s.engine.cleanUp(-1), [applied.state.id]);
     const listed = await s.engine.list();
     assert.deepEqual(
       listed.map(({ id }) => id),
-      [damaged.state.id, unapplied.state.id],
+      [chat.state.id, damaged.state.id, unapplied.state.id],
     );
-    assert.match(listed[0].task, /damaged/);
+    assert.match(listed[1].task, /damaged/);
     await s.engine.remove(damaged.state.id);
-    assert.equal((await s.engine.list()).length, 1);
+    assert.equal((await s.engine.list()).length, 2);
   });
 });
