@@ -1,5 +1,5 @@
 /** A run's journal: JSON lines, each with `prev`, the SHA-256 of the line before it. */
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import {
   closeSync,
   existsSync,
@@ -22,7 +22,7 @@ import { lock } from './lock';
 const SHORTEST_KEY = 16;
 
 export const journalFile = (folder: string): string => join(folder, 'journal.jsonl');
-export const hashLine = (line: string): string => createHash('sha256').update(line).digest('hex');
+export const hashLine = (line: string): string => hash('sha256', line);
 
 export interface StoredJournal extends Journal {
   /** Takes in what other processes wrote. */

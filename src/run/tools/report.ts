@@ -31,9 +31,14 @@ export interface ReportForm {
   members?: string[];
 }
 
-/** `accept` throws to send the report back to the agent. */
-export function reportTool(form: ReportForm, accept: (report: Report) => Promise<void>): Tool<Report> {
-  const { resultSchema, members } = form;
+/** Siblings share a form, and a schema is slow to build. */
+const offeredSchemas = new Map<string, Record<string, unknown>>();
+
+function offeredSchema(form: ReportForm): Record<string, unknown> {
+  const { members } = form;
+  const key = JSON.stringify([form.chat, form.findings, members]);
+  const known = offeredSchemas.get(key);
+  if (known) return known;
   const offered = z.object({
     ...basics,
     ...(!form.chat && { needs }),
@@ -44,22 +49,29 @@ export function reportTool(form: ReportForm, accept: (report: Report) => Promise
     }),
   });
   const schema = schemaOf(offered);
+  if (!members) offeredSchemas.set(key, schema);
+  return schema;
+}
+
+/** `accept` throws to send the report back to the agent. */
+export function reportTool(form: ReportForm, accept: (report: Report) => Promise<void>): Tool<Report> {
+  const { resultSchema, members } = form;
+  const schema = offeredSchema(form);
   const result = resultSchema && z.fromJSONSchema(resultSchema);
   return defineTool({
     name: 'Report',
     description: form.chat
       ? 'Ends your turn, with summary as your answer to the user. Alone or beside edits only.'
       : "Ends your work. Alone or beside edits only. summary is all that others see: what you did or found, briefly. A blocked report's edits are dropped.",
-    input: reportSchema.refine(
-      ({ chosen }) => chosen === undefined || !!members?.includes(chosen),
-      `chosen must be one of: ${members?.join(', ')}`,
-    ),
+    input: reportSchema,
     inputSchema: resultSchema
       ? { ...schema, properties: { ...(schema.properties as object), result: resultSchema } }
       : schema,
     effect: 'finish',
     title: ({ status }) => `Report: ${status}`,
     async run(report) {
+      if (report.chosen !== undefined && !members?.includes(report.chosen))
+        throw new Error(members ? `chosen must be one of: ${members.join(', ')}` : 'Leave out chosen.');
       const misfit = report.status === 'blocked' ? undefined : result?.safeParse(report.result).error;
       if (misfit) throw new Error(`result does not fit its schema:\n${z.prettifyError(misfit)}`);
       await accept(report);
