@@ -6,6 +6,8 @@ import type { RunState, SubTask } from '../protocol/state';
 
 /** Characters of reports in one message, and in one report. Whoever planned them can read the rest. */
 const REPORT_CHARS = { together: 48_000, most: 6000, least: 500 };
+/** With hundreds of results, each is cut to its share of this, evidence included, so that none is left out. */
+const MESSAGE_CHARS = 180_000;
 const COMMAND_CHARS = 120;
 const LISTED = { files: 20, commands: 6 };
 
@@ -61,5 +63,7 @@ export function describeResult(state: RunState, subTask: SubTask, length = Infin
 
 export function describeResults(state: RunState, subTasks: SubTask[]): string {
   const length = Math.max(REPORT_CHARS.least, Math.min(REPORT_CHARS.most, REPORT_CHARS.together / subTasks.length));
-  return subTasks.map((subTask) => describeResult(state, subTask, length)).join('\n');
+  return subTasks
+    .map((subTask) => clip(describeResult(state, subTask, length), MESSAGE_CHARS / subTasks.length))
+    .join('\n');
 }

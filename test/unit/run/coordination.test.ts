@@ -210,6 +210,15 @@ describe('coordinating a task', () => {
     assert.ok(whole.includes(long));
   });
 
+  it('gives the coordinator every one of hundreds of long reports', async () => {
+    const for_each = Array.from({ length: 400 }, (_, n) => `${n}`);
+    const s = await scenario({
+      script: { lead: [plan(task('e', { specialist: 'explorer', for_each }))], e: report('word '.repeat(400)) },
+    });
+    await s.finish({ budget: 50 });
+    assert.equal(s.requestsOf('lead')[1].results[0].text.match(/^## e#\d+.*: complete$/gm).length, 400);
+  }).timeout(120_000);
+
   describe('a bad plan', () => {
     const cases: [string, object[], RegExp][] = [
       ['a cycle', [task('a', { dependencies: ['b'] }), task('b', { dependencies: ['a'] })], /cycle: a -> b -> a/],
