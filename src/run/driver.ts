@@ -43,6 +43,10 @@ export async function drive(session: Session, dispatcher: Dispatcher, onClosing:
   const timer = setTimeout(() => control.pause('time', overtime), Math.min(minutes * 60_000, 2 ** 31 - 1));
   let finished = false;
   try {
+    // A saved plan that a crash caught half added has no planner to finish it.
+    for (const { id: plan, state: stage, attempt } of state.plans.values())
+      if (stage === 'streaming' && !attempt)
+        journal.emit({ kind: 'planVoided', plan, cause: 'The run was interrupted as it began. Run the plan again.' });
     dispatcher.start();
     rememberTurn(session);
     await keepGoing(session);
