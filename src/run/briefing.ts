@@ -44,10 +44,11 @@ export async function diffOf(
   mayShow: (path: string) => boolean,
   length = DIFF_CHARS,
 ): Promise<string> {
-  const { attempts } = staging.journal.state;
-  const kept = subTask.attempts.filter(
+  const { attempts, subTasks } = staging.journal.state;
+  const author = (!subTask.resolves && subTasks.get(subTask.report?.chosen ?? '')) || subTask;
+  const kept = author.attempts.filter(
     (id, index) =>
-      index === subTask.attempts.length - 1 || ['complete', 'partial'].includes(attempts.get(id)?.status ?? ''),
+      index === author.attempts.length - 1 || ['complete', 'partial'].includes(attempts.get(id)?.status ?? ''),
   );
   const patches = await Promise.all(kept.map((attempt) => staging.patchOf(attempt, mayShow)));
   return `<diff of=${JSON.stringify(subTask.id)}>\n${clip(patches.join(''), length) || 'It changed nothing.'}\n</diff>`;

@@ -8,6 +8,7 @@ import type { Evaluator as DefinedEvaluator } from '../roster/definitions';
 import type { AddedEvaluator, Judgement } from './additions';
 import { countRefusals, originOf } from './attempt';
 import { startChore } from './chores';
+import { authorOf } from './family';
 import { judge, type Case } from './judge';
 import type { Session } from './session';
 import { runWorkspaceCommand } from './workspace-command';
@@ -29,7 +30,8 @@ export function evaluatorsOf({ definitions, addedEvaluators }: Session, agent: s
 /** Journals a verdict, and says whether it is a real one: an evaluator that cannot run has not passed. */
 async function evaluate(session: Session, evaluator: Evaluator, work: Case, signal: AbortSignal): Promise<boolean> {
   const origin = originOf(work.attempt);
-  const view = session.staging.layer(origin);
+  const author = authorOf(session.state, work.attempt, work.report);
+  const view = session.staging.layer(originOf(author));
   const facts = {
     agent: work.attempt.agent,
     description: work.subTask.description,
@@ -47,7 +49,7 @@ async function evaluate(session: Session, evaluator: Evaluator, work: Case, sign
     const entry = { name: `the evaluator "${evaluator.name}"`, command, source };
     const on = {
       view,
-      inherit: { attempt: origin.attempt },
+      inherit: { attempt: author.id },
       timeoutMs: COMMAND_TIMEOUT_MS,
       signal,
       input: `${JSON.stringify({ run: session.state.id, ...origin, ...facts })}\n`,
@@ -63,7 +65,7 @@ async function evaluate(session: Session, evaluator: Evaluator, work: Case, sign
     if ('command' in evaluator) await runCommand(evaluator);
     else if ('rubric' in evaluator) await judge(session, evaluator, work, signal, record);
     else {
-      const patch = await session.staging.patchOf(origin.attempt);
+      const patch = await session.staging.patchOf(author.id);
       record(await unlessAborted(Promise.resolve(evaluator.evaluate({ ...facts, patch, signal })), signal));
     }
     return true;

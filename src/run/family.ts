@@ -1,4 +1,5 @@
 /** Who planned what: the lead, or a sub-coordinator or panel with a sub-task of its own. */
+import type { Report } from '../protocol/plan';
 import { hasEnded, plannedSubTasks } from '../protocol/select';
 import type { Attempt, RunState, SubTask } from '../protocol/state';
 
@@ -47,3 +48,7 @@ export function plannersOf(state: RunState, subTask: SubTask): Attempt[] {
   const lead = state.plans.get((above.at(-1) ?? subTask).plan)?.attempt;
   return [...above.map(({ attempts }) => attempts.at(-1)), lead].flatMap((id) => state.attempts.get(id ?? '') ?? []);
 }
+
+/** The attempt that made a report's edits: for a panel, that of the member whom its resolver chose. */
+export const authorOf = (state: RunState, attempt: Attempt, { chosen = '' }: Report): Attempt =>
+  state.attempts.get(state.subTasks.get(chosen)?.attempts.at(-1) ?? '') ?? attempt;

@@ -8,6 +8,7 @@ import type { Attempt, RunState, SubTask } from '../protocol/state';
 import type { AddedEvaluator, Judgement } from './additions';
 import { contextOf, diffOf } from './briefing';
 import { consult, tagged } from './consult';
+import { authorOf } from './family';
 import { modelFor } from './planning';
 import { JUDGE } from './prompts';
 import type { Session } from './session';
@@ -69,8 +70,9 @@ export function judge(
 ): Promise<void> {
   const { state } = session;
   const lastReply = transcriptOf(state, attempt.id).entries.findLast(({ kind }) => kind === 'reply');
+  const author = authorOf(state, attempt, report);
   const brief = `${contextOf(state, subTask)}\n${subTask.description}`.trim();
-  const facts = { rubric, brief, report: JSON.stringify(report), tool_results: toolLog(state, attempt.id) };
+  const facts = { rubric, brief, report: JSON.stringify(report), tool_results: toolLog(state, author.id) };
   return consult(
     session,
     {
@@ -80,9 +82,10 @@ export function judge(
       model: modelFor(session, { model }),
       system: JUDGE,
       roster: ['Read', 'Glob', 'Grep'],
-      viewOf: attempt.id,
+      viewOf: author.id,
       since: askedAt ?? lastReply?.at ?? Date.now(),
-      question: async ({ mayShow }) => `${tagged(facts)}\n\n${await diffOf(session, subTask, mayShow)}`,
+      question: async ({ mayShow }) =>
+        `${tagged(facts)}\n\n${await diffOf(session, state.subTasks.get(author.subTask ?? '') ?? subTask, mayShow)}`,
       answer: {
         name: 'Verdict',
         description: 'Gives your verdict, and ends your work.',

@@ -5,6 +5,7 @@ import { hasEnded } from '../protocol/select';
 import type { RunState, SubTask } from '../protocol/state';
 import type { Agent } from '../roster/definitions';
 import { originOf } from './attempt';
+import { passGates } from './evaluators';
 import { childrenOf, messagesFor } from './family';
 import { conflictGaps } from './merging';
 import { acceptPlan, openPlan } from './planning';
@@ -108,6 +109,8 @@ export async function runPanel(session: Session, job: Job, panel: NonNullable<Ag
   const chosen = state.subTasks.get(resolver.report.chosen ?? '');
   if (chosen && !hasSucceeded(chosen))
     throw new Error(`The resolver chose ${chosen.id}, which did not finish its work.`);
+  if (!(await passGates(session, { subTask, attempt, report: resolver.report }, signal, { sendBack: false })))
+    return resolver.report;
   const winner = state.attempts.get(chosen?.attempts.at(-1) ?? '');
   if (winner) await staging.merge(originOf(winner), { final: true });
   if (winner) await session.shell.settle(winner.id, 'merged');

@@ -11,7 +11,10 @@ import { cloneRun, LIVE_PACE, serialFix, team } from '../support/workloads';
 
 const servers = {
   instant: await startScriptedServer(team),
-  live: await startScriptedServer((request) => (request.prompt.includes('Fix.') ? serialFix : team)(request), LIVE_PACE),
+  live: await startScriptedServer(
+    (request) => (request.prompt.includes('Fix.') ? serialFix : team)(request),
+    LIVE_PACE,
+  ),
 };
 
 const scratch = mkdtempSync(join(tmpdir(), 'baton-bench-'));

@@ -16,10 +16,14 @@ function setUp(on = server) {
   const { folder, home } = scratchWorkspace();
   const library = () => createBaton({ folder, home, env: on.env });
   async function cli(...args: string[]) {
-    const [code] = await once(spawn(process.execPath, [CLI, ...args], { cwd: folder, env: cliEnv({ home, server: on }), stdio: 'ignore' }), 'close');
+    const [code] = await once(
+      spawn(process.execPath, [CLI, ...args], { cwd: folder, env: cliEnv({ home, server: on }), stdio: 'ignore' }),
+      'close',
+    );
     if (code) throw new Error(`baton ${args.join(' ')} exited with ${code}.`);
   }
-  const finish = async (task: string, options?: object, baton = library()) => (await (await baton.coordinate(task, options)).result()).run;
+  const finish = async (task: string, options?: object, baton = library()) =>
+    (await (await baton.coordinate(task, options)).result()).run;
   return { library, cli, finish };
 }
 
@@ -38,13 +42,26 @@ function setUp(on = server) {
 
 for (const count of [50, 500]) {
   const run = await setUp().finish(`chain ${count}`, { budget: 50 });
-  const at = (kind: string) => run.events().filter((event) => event.kind === kind && event.subTask).map((event) => event.at);
+  const at = (kind: string) =>
+    run
+      .events()
+      .filter((event) => event.kind === kind && event.subTask)
+      .map((event) => event.at);
   const [ended, requested] = [at('attemptEnded'), at('requested')];
-  figure(`Dependency's end to dependent's request, p95, chain of ${count}`, percentile(requested.slice(1).map((sent, n) => sent - ended[n]), 0.95));
+  figure(
+    `Dependency's end to dependent's request, p95, chain of ${count}`,
+    percentile(
+      requested.slice(1).map((sent, n) => sent - ended[n]),
+      0.95,
+    ),
+  );
 }
 
 {
-  const [usual, large] = [await time(() => setUp().cli('run', 'fan 50'), 3), await time(() => setUp().cli('run', 'fan 500', '--budget', '50'), 3)];
+  const [usual, large] = [
+    await time(() => setUp().cli('run', 'fan 50'), 3),
+    await time(() => setUp().cli('run', 'fan 500', '--budget', '50'), 3),
+  ];
   figure('CLI, 50 sub-tasks on an instant model', usual);
   ratio('  500 of them', large, usual, { atMost: 12 });
 }
@@ -53,7 +70,9 @@ for (const events of [10_000, 100_000]) {
   const { library, cli, finish } = setUp();
   const { folder, state } = await finish('fan 50');
   const file = join(folder, 'journal.jsonl');
-  const turns = readFileSync(file, 'utf8').split('\n').filter((line) => /^\{"kind":"(prompted|requested|replied|toolStarted|toolEnded)"/.test(line));
+  const turns = readFileSync(file, 'utf8')
+    .split('\n')
+    .filter((line) => /^\{"kind":"(prompted|requested|replied|toolStarted|toolEnded)"/.test(line));
   appendFileSync(file, Array.from({ length: events }, (_, n) => `${turns[n % turns.length]}\n`).join(''));
   figure(`Reopening a run of ${events} events: library`, await time(() => library().open(state.id), 3));
   figure('  CLI (baton diff)', await time(() => cli('diff'), 3));
@@ -85,8 +104,14 @@ await server.close();
 {
   const live = await startScriptedServer(serialFix, LIVE_PACE);
   const { cli, finish } = setUp(live);
-  const timed = async (work: () => Promise<unknown>, began = performance.now()) => (await work(), performance.now() - began);
-  const [viaCli, viaLibrary] = await Promise.all([timed(() => cli('run', 'Fix.', '--agent', 'coder')), timed(() => finish('Fix.', { agent: 'coder' }))]);
+  const timed = async (work: () => Promise<unknown>, began = performance.now()) => (
+    await work(),
+    performance.now() - began
+  );
+  const [viaCli, viaLibrary] = await Promise.all([
+    timed(() => cli('run', 'Fix.', '--agent', 'coder')),
+    timed(() => finish('Fix.', { agent: 'coder' })),
+  ]);
   figure('Four edits in a row by one agent, at a live pace: CLI', viaCli);
   figure('  library', viaLibrary);
   await live.close();

@@ -21,7 +21,8 @@ describe('in the extension host', function () {
     const { success, metadata } = await (await baton.coordinate(task, options)).result();
     assert.ok(success, metadata.cause);
   }
-  const useModel = ({ ANTHROPIC_BASE_URL }) => vscode.workspace.getConfiguration('baton').update('models.anthropicUrl', ANTHROPIC_BASE_URL, true);
+  const useModel = ({ ANTHROPIC_BASE_URL }) =>
+    vscode.workspace.getConfiguration('baton').update('models.anthropicUrl', ANTHROPIC_BASE_URL, true);
 
   it('activation', async () => {
     // The editor's own start-up is left to settle first.
@@ -37,7 +38,8 @@ describe('in the extension host', function () {
   it('direct chat', async () => {
     await useModel(live);
     const root = vscode.workspace.workspaceFolders![0].uri;
-    for (const [path, content] of Object.entries(MODULES)) await vscode.workspace.fs.writeFile(vscode.Uri.joinPath(root, path), Buffer.from(content));
+    for (const [path, content] of Object.entries(MODULES))
+      await vscode.workspace.fs.writeFile(vscode.Uri.joinPath(root, path), Buffer.from(content));
     await vscode.commands.executeCommand('baton.coordinateTask');
     const began = performance.now();
     await finish('Fix.', { agent: 'coder' });
@@ -54,7 +56,10 @@ describe('in the extension host', function () {
       await vscode.commands.executeCommand('baton.showRun', { run: (await baton.runs())[0].id, subTask: 'step-1' });
       assert.ok((await running).every(({ success }) => success));
       delay.disable();
-      figures.push([`Event loop delay at p99, ${agents} agents streaming, both webviews open`, delay.percentile(99) / 1e6 - SAMPLE_MS]);
+      figures.push([
+        `Event loop delay at p99, ${agents} agents streaming, both webviews open`,
+        delay.percentile(99) / 1e6 - SAMPLE_MS,
+      ]);
     });
   }
 

@@ -8,13 +8,17 @@ import { call, say, type Script } from '../../src/testing/scripted-server';
 export const LIVE_PACE = { firstTokenMs: 1200, tokensPerSecond: 80 };
 export const words = (tokens: number) => 'some plain new words'.repeat(tokens / 5);
 
-export const MODULES = Object.fromEntries([0, 1, 2, 3].map((n) => [`src/m${n}.ts`, `export const state = 'open';\n${'export const one = 1;\n'.repeat(100)}`]));
+export const MODULES = Object.fromEntries(
+  [0, 1, 2, 3].map((n) => [`src/m${n}.ts`, `export const state = 'open';\n${'export const one = 1;\n'.repeat(100)}`]),
+);
 
 /** Four small edits in a row by one agent, which reads, edits, and answers as soon as its tools let it. */
 export const serialFix: Script = ({ turn }) => {
   const files = Object.keys(MODULES);
   if (turn === 0) return files.map((file_path) => call('Read', { file_path }));
-  const edits = files.map((file_path) => call('Edit', { file_path, old_string: "'open';", new_string: `'done'; // ${words(200)}` }));
+  const edits = files.map((file_path) =>
+    call('Edit', { file_path, old_string: "'open';", new_string: `'done'; // ${words(200)}` }),
+  );
   return [...edits, call('Report', { status: 'complete', summary: words(150) })];
 };
 
@@ -23,9 +27,18 @@ export const team: Script = ({ tools, turn, prompt }) => {
   const [, shape, count] = /(chain|stream|fan) (\d+)/.exec(prompt) ?? [];
   if (!tools.includes('Plan')) {
     const prose = prompt.startsWith('stream') ? [say(words(600))] : [];
-    return [...prose, call('Write', { file_path: `out/${count}.txt`, content: words(200) }), call('Report', { status: 'complete', summary: words(80) })];
+    return [
+      ...prose,
+      call('Write', { file_path: `out/${count}.txt`, content: words(200) }),
+      call('Report', { status: 'complete', summary: words(80) }),
+    ];
   }
-  const entry = (_: unknown, n: number) => ({ id: `t${n}`, specialist: 'coder', description: `${shape} ${n}`, dependencies: shape === 'chain' && n ? [`t${n - 1}`] : [] });
+  const entry = (_: unknown, n: number) => ({
+    id: `t${n}`,
+    specialist: 'coder',
+    description: `${shape} ${n}`,
+    dependencies: shape === 'chain' && n ? [`t${n - 1}`] : [],
+  });
   return turn ? say('Done.') : call('Plan', { context: '', sub_tasks: Array.from({ length: Number(count) }, entry) });
 };
 
@@ -52,4 +65,5 @@ export function cloneRun(folder: string, count: number): void {
   }
 }
 
-export const percentile = (values: number[], share: number): number => values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
+export const percentile = (values: number[], share: number): number =>
+  values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];

@@ -163,6 +163,46 @@ describe('patterns', () => {
       );
     });
 
+    it("holds the chosen member's edits to the panel's own gate, and shows them to a verifier", async () => {
+      const board = (evaluators: string[]) => ({
+        description: 'Decides.',
+        evaluators,
+        panel: { members: ['ann', 'bob'], resolver: 'reviewer' },
+      });
+      const s = await scenario({
+        files: { 'a.txt': 'open\n' },
+        definitions: {
+          agents: { ann: member('ann'), bob: member('bob'), strict: board(['polite']), lax: board([]) },
+          evaluators: { polite: { rubric: 'It says please.', when: 'gate' } },
+          limits: { retries: 0 },
+        },
+        script: {
+          lead: [
+            plan(task('q', { specialist: 'strict', files: ['a.txt'] })),
+            plan(
+              task('q', { specialist: 'lax', files: ['a.txt'] }),
+              task('v', { specialist: 'reviewer', verifies: 'q' }),
+            ),
+          ],
+          q({ system, body }) {
+            const name = /You are (ann|bob)\./.exec(system)?.[1];
+            return name
+              ? [edit('a.txt', 'open', name), report()]
+              : report('Bob.', { chosen: body.tools.at(-1).input_schema.properties.chosen.enum[1] });
+          },
+          judge: call('Verdict', { feedback: 'It does not.', intent_met: false, grounded: true }),
+          v: report(),
+        },
+      });
+      await s.finish();
+      assert.match(s.requestsOf('judge')[0].prompt, /\+bob/);
+      assert.match(
+        s.requestsOf('lead')[1].results[0].text,
+        /q: failed\nIt did not pass the evaluator polite[^]*Left out: a\.txt/,
+      );
+      assert.match(s.requestsOf('v')[0].prompt, /\+bob/);
+    });
+
     it('debates for a round, each member with its own history and edits', async () => {
       const { s } = await convene(true);
       assert.equal(s.read('a.txt'), 'bob again\n');
