@@ -3,13 +3,12 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { headline } from '../protocol/format';
+import { headline, someOf } from '../protocol/format';
+import { isWithin } from '../protocol/paths';
 import { absolutePath, workspacePath } from '../staging/workspace';
 import { decodeFile } from '../tools/files';
 import { escapeRegex } from '../tools/search/patterns';
-import { isWithin } from '../tools/search/scope';
 import { defineTool, type ToolContext } from '../tools/tool';
-import { someOf } from '../tools/wording';
 
 const MAX_ROWS = 200;
 const MAX_ROW_CHARACTERS = 200;

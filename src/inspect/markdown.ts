@@ -2,9 +2,9 @@
 import type { BlockContent } from 'mdast';
 import { textOf, type ReplyBlock } from '../protocol/conversation';
 import { clip, formatDuration, formatSpend, formatTokens, headline } from '../protocol/format';
-import { isStale, latestAttempt, plannedSubTasks } from '../protocol/select';
+import { attemptsOf, isStale, latestAttempt, plannedSubTasks } from '../protocol/select';
 import type { Attempt, Entry, RunState, SubTask, Transcript } from '../protocol/state';
-import { addUsage, noUsage, tokensOf } from '../protocol/usage';
+import { tokensOf, totalUsage } from '../protocol/usage';
 import type { Run } from '../run/api';
 import { patchesOf } from './changes';
 import { code, heading, label, list, paragraph, quote, render, table } from './markdown-nodes';
@@ -57,10 +57,11 @@ function checks(state: RunState): BlockContent[] {
   ]);
 }
 
-function subTaskRow(state: RunState, { id, specialist, dependencies, status, attempts }: SubTask): string[] {
-  const own = attempts.flatMap((attempt) => state.attempts.get(attempt) ?? []);
+function subTaskRow(state: RunState, subTask: SubTask): string[] {
+  const { id, specialist, dependencies, status } = subTask;
+  const own = attemptsOf(state, subTask);
   const time = own.reduce((sum, attempt) => sum + timeOf(state, attempt), 0);
-  const usage = own.map((attempt) => attempt.usage).reduce(addUsage, noUsage());
+  const usage = totalUsage(own);
   return [
     id,
     specialist,

@@ -1,4 +1,5 @@
 import picomatch from 'picomatch';
+import { isWithin } from '../protocol/paths';
 import type { SubTaskSpec } from '../protocol/plan';
 
 interface Claim {
@@ -26,7 +27,6 @@ function claimsOf(writes: string[]): Claim[] {
   return parsed;
 }
 
-const isWithin = (path: string, folder: string) => folder === '' || path === folder || path.startsWith(`${folder}/`);
 const looksLikeFile = (path: string) => /[^/]\.\w+$/.test(path);
 
 /** Where it cannot tell, it says yes: a needless wait costs less than a conflict. */

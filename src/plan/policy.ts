@@ -1,14 +1,12 @@
 /** What a sub-task's end means for its dependents and for the run. The engine decides this, whatever a model says. */
 import type { RunOutcome } from '../protocol/events';
 import { headline } from '../protocol/format';
-import { hasEnded } from '../protocol/select';
+import { hasEnded, hasFailed, hasSucceeded } from '../protocol/select';
 import type { SubTask } from '../protocol/state';
 
 const SEVERITY: RunOutcome[] = ['complete', 'partial', 'blocked', 'failed', 'stopped'];
 const ON_FAILURE = { optional: 'complete', degradable: 'partial', required: 'blocked', critical: 'failed' } as const;
 
-export const hasSucceeded = ({ status }: SubTask): boolean => status === 'complete' || status === 'partial';
-export const hasFailed = ({ status }: SubTask): boolean => status === 'failed' || status === 'blocked';
 export const failedCritically = (subTask: SubTask): boolean => hasFailed(subTask) && subTask.onFailure === 'critical';
 
 export const worst = (...outcomes: RunOutcome[]): RunOutcome =>

@@ -1,6 +1,6 @@
 import type { Route, RouteCase } from '../protocol/plan';
+import { hasSucceeded } from '../protocol/select';
 import type { SubTask } from '../protocol/state';
-import { hasSucceeded } from './policy';
 
 export function fieldOf(result: unknown, path?: string): unknown {
   const step = (value: unknown, key: string) =>

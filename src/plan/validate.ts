@@ -2,10 +2,9 @@
 import * as z from 'zod';
 import { messageOf } from '../protocol/format';
 import type { SubTaskSpec } from '../protocol/plan';
-import { hasEnded, indexById } from '../protocol/select';
+import { hasEnded, hasSucceeded, indexById } from '../protocol/select';
 import type { SubTask } from '../protocol/state';
 import { expand, qualify } from './expand';
-import { hasSucceeded } from './policy';
 import type { PlanInput } from './schema';
 
 const LISTED_IDS = 40;

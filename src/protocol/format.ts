@@ -26,11 +26,15 @@ export function formatDuration(ms: number): string {
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
+export const shorten = (value: string, length: number): string =>
+  value.length > length ? `${value.slice(0, length - 1).toWellFormed()}…` : value;
+
 /** The first line of `value`, cut to `length` characters. */
-export function headline(value: string, length = 80): string {
-  const line = value.trim().split('\n', 1)[0] ?? '';
-  return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;
-}
+export const headline = (value: string, length = 80): string => shorten(value.trim().split('\n', 1)[0] ?? '', length);
+
+/** The first few of `names`, and a count of the rest. */
+export const someOf = (names: readonly string[], shown = 10): string =>
+  names.slice(0, shown).join(', ') + (names.length > shown ? ` and ${names.length - shown} more` : '');
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 

@@ -1,5 +1,5 @@
 /** How work is shown to stand, which takes in what its run is waiting for. */
-import { teamCounts } from './select';
+import { isAsking, teamCounts } from './select';
 import type { RunState, RunStatus, SubTask, SubTaskStatus } from './state';
 
 export type Progress = RunStatus | SubTaskStatus | 'needsYou';
@@ -21,8 +21,7 @@ const MOST_TELLING: Progress[] = [
 export function liveStatus(state: RunState, status: Progress, subTask: string | undefined): Progress {
   if (status !== 'running') return status;
   if (state.status === 'paused') return 'paused';
-  const asks = [...state.requests.values()].some(({ askers }) => askers.some((asker) => asker.subTask === subTask));
-  return asks ? 'needsYou' : status;
+  return isAsking(state, subTask) ? 'needsYou' : status;
 }
 
 export function progressOf(state: RunState, subTasks: SubTask[]): Progress {

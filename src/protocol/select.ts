@@ -4,6 +4,11 @@ import type { Attempt, RunState, RunSummary, SubTask } from './state';
 
 export const hasEnded = ({ status }: SubTask): boolean => status !== 'waiting' && status !== 'running';
 
+/** For a sub-task, an attempt or an outcome. */
+export const hasSucceeded = ({ status }: { status: string }): boolean => status === 'complete' || status === 'partial';
+
+export const hasFailed = ({ status }: { status: string }): boolean => status === 'failed' || status === 'blocked';
+
 /** Sub-tasks that count: all but those of void plans. */
 export function plannedSubTasks({ plans, subTasks }: RunState): SubTask[] {
   const voided = [...plans.values()].filter(({ state }) => state === 'void').map(({ id }) => id);
@@ -13,6 +18,9 @@ export function plannedSubTasks({ plans, subTasks }: RunState): SubTask[] {
 
 export const leadAttempts = (state: RunState): Attempt[] =>
   [...state.attempts.values()].filter((attempt) => attempt.role === 'lead');
+
+export const attemptsOf = (state: RunState, { attempts }: SubTask): Attempt[] =>
+  attempts.flatMap((id) => state.attempts.get(id) ?? []);
 
 export const latestAttempt = (state: RunState, subTask: SubTask): Attempt | undefined =>
   state.attempts.get(subTask.attempts.at(-1) ?? '');
@@ -30,16 +38,16 @@ export function indexById(subTasks: Iterable<SubTask>): Map<string, SubTask[]> {
   return index;
 }
 
+/** Whether a sub-task or, without one, the lead waits for the user's answer. */
+export const isAsking = ({ requests }: RunState, subTask: string | undefined): boolean =>
+  [...requests.values()].some(({ askers }) => askers.some((asker) => asker.subTask === subTask));
+
 /** One line on what a sub-task is doing, what it waits for, or how it ended. */
 export function activityOf(state: RunState, subTask: SubTask, index: Map<string, SubTask[]>): string {
   if (hasEnded(subTask)) return subTask.cause ?? subTask.status;
   if (state.status === 'paused') return 'Paused';
-  if (subTask.status === 'running') {
-    const asks = [...state.requests.values()].some(({ askers }) =>
-      askers.some((asker) => asker.subTask === subTask.id),
-    );
-    return asks ? 'Needs you' : (latestAttempt(state, subTask)?.action ?? '');
-  }
+  if (subTask.status === 'running')
+    return isAsking(state, subTask.id) ? 'Needs you' : (latestAttempt(state, subTask)?.action ?? '');
   if (state.plans.get(subTask.plan)?.state === 'held') return 'Waits for your approval of the plan';
   const open = subTask.dependencies.filter((id) => !index.get(id)?.every(hasEnded));
   return open.length ? `Waits for ${open.join(', ')}` : (subTask.queued ?? 'Waiting');

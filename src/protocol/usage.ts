@@ -21,4 +21,7 @@ export const addUsage = (a: Usage, b: Usage): Usage => ({
   unpriced: a.unpriced + b.unpriced,
 });
 
+export const totalUsage = (spenders: readonly { usage: Usage }[]): Usage =>
+  spenders.reduce((sum, { usage }) => addUsage(sum, usage), noUsage());
+
 export const tokensOf = (usage: Usage): number => usage.input + usage.cacheRead + usage.cacheWrite + usage.output;

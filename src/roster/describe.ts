@@ -1,3 +1,4 @@
+import { shorten } from '../protocol/format';
 import type { Agent } from './definitions';
 import { abilities } from './tool-names';
 
@@ -42,14 +43,14 @@ function fitting(agents: Iterable<Agent>): string[] {
 
 function line(agent: Agent): string {
   const traits = [...kind(agent), ...(agent.role ? [`role ${agent.role}`] : [])].join(', ');
-  const description = clip(agent.description.replaceAll(/\s+/g, ' '), DESCRIPTION_CHARACTERS);
-  return `- ${agent.name} (${clip(traits, LINE_CHARACTERS - DESCRIPTION_CHARACTERS)}): ${description}${skillsOf(agent)}`;
+  const description = shorten(agent.description.replaceAll(/\s+/g, ' '), DESCRIPTION_CHARACTERS);
+  return `- ${agent.name} (${shorten(traits, LINE_CHARACTERS - DESCRIPTION_CHARACTERS)}): ${description}${skillsOf(agent)}`;
 }
 
 function skillsOf({ remote }: Agent): string {
   if (!remote?.skills) return '';
   const choice = remote.skill ? '' : ', the choice in input.skill';
-  return ` Skills (arguments go in input${choice}): ${clip(remote.skills, SKILLS_CHARACTERS)}`;
+  return ` Skills (arguments go in input${choice}): ${shorten(remote.skills, SKILLS_CHARACTERS)}`;
 }
 
 function kind({ remote, panel, fleet, tools, writes }: Agent): string[] {
@@ -59,9 +60,6 @@ function kind({ remote, panel, fleet, tools, writes }: Agent): string[] {
   if (fleet) can.unshift('leads a team');
   return can.length > 0 ? can : [tools.length > 0 ? 'read-only' : 'no tools'];
 }
-
-const clip = (text: string, length: number) =>
-  text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 
 /** Words are cut short, so that "migrate" finds "migrations". */
 const stems = (text: string) =>

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { distance } from 'fastest-levenshtein';
+import { someOf } from '../protocol/format';
 
 const CHOICES_SHOWN = 20;
 
@@ -22,10 +23,7 @@ export function nearest(word: string, choices: Iterable<string>): string | undef
   return best;
 }
 
-export function listed(names: readonly string[]): string {
-  const more = names.length - CHOICES_SHOWN;
-  return names.slice(0, CHOICES_SHOWN).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
+export const listed = (names: readonly string[]): string => someOf(names, CHOICES_SHOWN);
 
 /** The sentence that follows "Unknown x.", and the likely correction. */
 export function advise(word: string, choices: readonly string[]): { advice: string; fix?: string } {

@@ -1,10 +1,11 @@
 /** What an attempt's requests count against, beside the run's own cap. */
 import type { Requester, Reservation } from '../agent/request';
+import { isWithin } from '../protocol/paths';
 import type { Attempt } from '../protocol/state';
 import type { Agent } from '../roster/definitions';
 import type { Permission, Tool } from '../tools/tool';
 import type { Allowance } from './budget';
-import { isWithin, plannersOf } from './family';
+import { plannersOf } from './family';
 import type { Session } from './session';
 
 /** The provider fills a search's prompt with pages, so its size is not known beforehand. This is on the high side. */
@@ -18,7 +19,7 @@ export function allowancesOf({ state, definitions }: Session, attempt: Attempt, 
     const isDelegated = (other: Attempt) =>
       other.startedAt >= holder.startedAt &&
       other.subTask !== holder.subTask &&
-      (holder.subTask === undefined || isWithin(other.subTask, holder.subTask));
+      (holder.subTask === undefined || isWithin(holder.subTask, other.subTask ?? ''));
     const spent = () =>
       [...state.attempts.values()]
         .filter((other) => other === holder || isDelegated(other))

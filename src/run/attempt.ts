@@ -3,6 +3,7 @@ import { transcriptOf } from '../agent/history';
 import { ModelError } from '../agent/model';
 import { textOf, type Effort } from '../protocol/conversation';
 import type { Origin } from '../protocol/events';
+import { hasSucceeded } from '../protocol/select';
 import type { Attempt, RunState } from '../protocol/state';
 import type { Layer } from '../staging/view';
 import type { Session } from './session';
@@ -34,7 +35,7 @@ export const countRefusals = (state: RunState, attempt: string, opening: string)
 /** An attempt that takes up a history also takes up the edits in it that never merged. */
 export function layerFor({ state, staging, shell }: Session, attempt: Attempt, candidate = false): Layer {
   const previous = state.attempts.get(attempt.continues ?? '');
-  const merged = !candidate && (previous?.status === 'complete' || previous?.status === 'partial');
+  const merged = !candidate && previous && hasSucceeded(previous);
   shell.branch(attempt.id);
   return staging.layer(originOf(attempt), { from: merged ? undefined : previous?.id });
 }

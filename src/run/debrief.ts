@@ -1,8 +1,7 @@
 /** What a planner is told when it has waited for its sub-tasks. */
-import { hasFailed } from '../plan/policy';
 import type { Origin } from '../protocol/events';
 import { pendingChanges } from '../protocol/review';
-import { activityOf, hasEnded, indexById, isStale } from '../protocol/select';
+import { activityOf, hasEnded, hasFailed, indexById, isStale } from '../protocol/select';
 import type { RunState, SubTask } from '../protocol/state';
 import { finishChores } from './chores';
 import { childrenOf, messagesFor, undelivered } from './family';

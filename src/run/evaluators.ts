@@ -1,8 +1,7 @@
 import { Interruption, unlessAborted } from '../agent/interruption';
-import { hasSucceeded } from '../plan/policy';
 import type { Verdict } from '../protocol/evidence';
 import { clip, messageOf } from '../protocol/format';
-import { latestAttempt } from '../protocol/select';
+import { hasSucceeded, latestAttempt } from '../protocol/select';
 import type { SubTask } from '../protocol/state';
 import type { Evaluator as DefinedEvaluator } from '../roster/definitions';
 import type { AddedEvaluator, Judgement } from './additions';

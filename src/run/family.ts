@@ -11,9 +11,6 @@ export function ancestorsOf(state: RunState, { parent }: Pick<SubTask, 'parent'>
 export const childrenOf = (state: RunState, parent: string | undefined): SubTask[] =>
   plannedSubTasks(state).filter((subTask) => subTask.parent === parent);
 
-export const isWithin = (subTask: string | undefined, root: string): boolean =>
-  subTask === root || !!subTask?.startsWith(`${root}/`);
-
 /** Results that their planner has not been given. Those of a sub-coordinator that has ended fall to the lead. */
 export function undelivered(state: RunState, planner: string | undefined, wanted = hasEnded): SubTask[] {
   const hearer = ({ parent }: SubTask) => (state.subTasks.get(parent ?? '')?.status === 'running' ? parent : undefined);

@@ -1,7 +1,6 @@
 /** A panel is a plan that the engine writes: members who answer alone, an optional debate, and a resolver. */
-import { hasSucceeded } from '../plan/policy';
 import type { Report, SubTaskSpec } from '../protocol/plan';
-import { hasEnded } from '../protocol/select';
+import { hasEnded, hasSucceeded } from '../protocol/select';
 import type { RunState, SubTask } from '../protocol/state';
 import type { Agent } from '../roster/definitions';
 import { originOf } from './attempt';

@@ -1,7 +1,7 @@
 /** A sub-task's end as another agent reads it: its claim, then the engine's evidence. */
 import type { ChangeSummary } from '../protocol/evidence';
-import { clip, headline } from '../protocol/format';
-import { isStale, latestAttempt } from '../protocol/select';
+import { clip, headline, someOf } from '../protocol/format';
+import { hasSucceeded, isStale, latestAttempt } from '../protocol/select';
 import type { RunState, SubTask } from '../protocol/state';
 
 /** Characters of reports in one message, and in one report. Whoever planned them can read the rest. */
@@ -12,10 +12,10 @@ const COMMAND_CHARS = 120;
 const LISTED = { files: 20, commands: 6 };
 
 function describeFiles(files: ChangeSummary[], limit: number): string {
-  const named = files
-    .slice(0, limit)
-    .map(({ path, kind, from }) => (kind === 'modified' ? path : `${path} (${from ? `was ${from}` : kind})`));
-  return named.join(', ') + (files.length > limit ? ` and ${files.length - limit} more` : '');
+  const named = files.map(({ path, kind, from }) =>
+    kind === 'modified' ? path : `${path} (${from ? `was ${from}` : kind})`,
+  );
+  return someOf(named, limit);
 }
 
 /** A long command often ends with the check that matters. */
@@ -33,7 +33,7 @@ export function describeResult(state: RunState, subTask: SubTask, length = Infin
     doubts = [],
   } = (status !== 'skipped' && latestAttempt(state, subTask)?.evidence) || {};
   const whole = length === Infinity;
-  const merged = candidate || status === 'complete' || status === 'partial';
+  const merged = candidate || hasSucceeded(subTask);
   const claim = [
     report?.summary,
     report?.result !== undefined && `Result: ${JSON.stringify(report.result)}`,

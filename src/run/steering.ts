@@ -2,11 +2,12 @@
 import { randomUUID } from 'node:crypto';
 import type { UserInput } from '../protocol/input';
 import type { Journal } from '../protocol/journal';
+import { isWithin } from '../protocol/paths';
 import { specOf } from '../protocol/plan';
-import { hasEnded, indexById, plannedSubTasks } from '../protocol/select';
+import { hasEnded, hasSucceeded, indexById, plannedSubTasks } from '../protocol/select';
 import type { RunState, SubTask } from '../protocol/state';
 import { gatherEvidence } from './evidence';
-import { childrenOf, isWithin } from './family';
+import { childrenOf } from './family';
 import type { Crew } from './session';
 
 type Reopening = NonNullable<SubTask['reopened']>;
@@ -77,7 +78,7 @@ export function stopSubTask(journal: Journal, crew: Crew, subTask: SubTask, caus
 /** Its dependents go on, told of the gap. */
 export function skipSubTask(journal: Journal, subTask: SubTask, cause: string): void {
   if (subTask.status === 'running') throw new Error(`${subTask.id} is running. Stop it first.`);
-  if (subTask.status === 'complete' || subTask.status === 'partial')
+  if (hasSucceeded(subTask))
     throw new Error(`${subTask.id} is done. Reject its changes in review if they are not wanted.`);
   journal.emit({ kind: 'subTaskEnded', subTask: subTask.id, status: 'skipped', skippedBy: 'choice', cause });
   reviveSkipped(journal, subTask.parent);
@@ -97,7 +98,7 @@ export function keepFailures(journal: Journal, held: string, cause: string): voi
 /** Ends, as stopped, whatever is open though nobody is at work on it: in the whole run, or in one sub-task and below. */
 export function closeOut(journal: Journal, cause: string, within?: string): void {
   const { state } = journal;
-  const concerns = (subTask?: string) => within === undefined || isWithin(subTask, within);
+  const concerns = (subTask = '') => within === undefined || isWithin(within, subTask);
   for (const { id, subTask, agent, status } of state.attempts.values()) {
     if (status === 'running' && concerns(subTask))
       journal.emit({

@@ -1,11 +1,10 @@
 /** A sub-task's attempt from start to end: who takes it, what merges, and what its end means for the sub-task. */
 import { Paused, Stopped } from '../agent/interruption';
 import { ModelError } from '../agent/model';
-import { hasSucceeded } from '../plan/policy';
 import type { RunOutcome } from '../protocol/events';
 import { headline, messageOf } from '../protocol/format';
 import type { Report } from '../protocol/plan';
-import { latestAttempt } from '../protocol/select';
+import { attemptsOf, hasFailed, hasSucceeded, latestAttempt } from '../protocol/select';
 import type { Attempt, RunState, SubTask } from '../protocol/state';
 import type { Agent } from '../roster/definitions';
 import { EDITING_TOOLS } from '../roster/tool-names';
@@ -119,7 +118,7 @@ async function runAttempt(session: Session, attempt: Attempt, { current, ...shif
   }
 
   const { status, cause, report } = outcome;
-  const success = status === 'complete' || status === 'partial';
+  const success = hasSucceeded(outcome);
   // When the whole run stops, its team ends with the run's own cause, by which a resume knows them.
   if ((agent?.fleet || agent?.panel) && current() && !session.control.stopped.aborted) {
     discardVoid(session, subTask.id);
@@ -144,8 +143,7 @@ async function runAttempt(session: Session, attempt: Attempt, { current, ...shif
   return outcome;
 }
 
-const failuresOf = (state: RunState, { attempts }: SubTask): number =>
-  attempts.filter((id) => ['failed', 'blocked'].includes(state.attempts.get(id)?.status ?? '')).length;
+const failuresOf = (state: RunState, subTask: SubTask): number => attemptsOf(state, subTask).filter(hasFailed).length;
 
 /** What the dispatcher gives an attempt. */
 export interface Shift extends Pick<Job, 'signal' | 'planValid' | 'mayFinish'> {
@@ -160,18 +158,18 @@ export async function work(session: Session, attempt: Attempt, shift: Shift): Pr
     attempt.status === 'running' ? await runAttempt(session, attempt, shift) : { ...attempt, status: attempt.status };
   const { status, cause, report, hopeless } = outcome;
   // A failure may bring a retry or end the run, so it waits until its plan is sure to count.
-  if (status === 'failed' || status === 'blocked')
+  if (hasFailed(outcome))
     await shift.planValid().catch((error: unknown) => outcomeOfError(session, error, shift.signal));
   const subTask = shift.current();
   if (!subTask) return;
 
   const origin = originOf(attempt);
-  const failed = (status === 'failed' || status === 'blocked') && !shift.signal.aborted;
+  const failed = hasFailed(outcome) && !shift.signal.aborted;
   const mayRetry = subTask.onFailure === 'required' && !hopeless && !report?.needs;
   if (failed && mayRetry && failuresOf(state, subTask) <= definitions.limits.retries) {
     const reason = `${cause ?? `It reported that it was blocked: ${report?.summary}`}\nIts edits were dropped, so start from the files as they are.`;
     journal.emit({ kind: 'subTaskReopened', reason, by: 'engine', keepHistory: false, ...origin });
-  } else if ((status === 'complete' || status === 'partial') && messagesFor(state, subTask.id).length) {
+  } else if (hasSucceeded(outcome) && messagesFor(state, subTask.id).length) {
     journal.emit({ kind: 'subTaskReopened', reason: '', by: 'engine', keepHistory: true, ...origin });
   } else {
     const blocker =

@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { someOf } from '../protocol/format';
+import { isWithin } from '../protocol/paths';
 import { filesAt, type FileWrite } from '../protocol/review';
 import { changesOf, pathsOf, type Change, type StagedFile, type Version } from '../protocol/review-files';
 import { readBuffer, readDisk, statOnDisk } from './disk';
@@ -28,13 +30,9 @@ export class ConflictError extends Error {
     readonly paths: string[],
     cause: string,
   ) {
-    const more = paths.length > 20 ? ` and ${paths.length - 20} more` : '';
-    super(`Nothing was changed. Conflict in ${paths.slice(0, 20).join(', ')}${more}: ${cause}`);
+    super(`Nothing was changed. Conflict in ${someOf(paths, 20)}: ${cause}`);
   }
 }
-
-export const isWithin = (path: string, scope: string): boolean =>
-  !scope || path === scope || path.startsWith(`${scope}/`);
 
 /** What the workspace holds now at the paths of these changes. */
 export async function readCurrent({ workspace, blobs }: Staging, changes: Change[]) {
@@ -80,7 +78,7 @@ export async function apply(staging: Staging, options: ApplyOptions): Promise<Wr
     throw new Error('Changes were applied or undone since you looked. Look at what is left, and apply again.');
   const seen = filesAt(review, revision);
   const scopeSet = new Set(scopes);
-  const inScope = (path: string): boolean => scopeSet.has(path) || scopes.some((scope) => isWithin(path, scope));
+  const inScope = (path: string): boolean => scopeSet.has(path) || scopes.some((scope) => isWithin(scope, path));
   const offered = offeredChanges(seen).filter((change) => pathsOf(change).some(inScope));
   const decisionsOf = ({ path }: Change) => ({ ...seen.get(path)?.decisions, ...review.files.get(path)?.decisions });
   const parts = new Map(

@@ -1,7 +1,7 @@
+import { MAX_ATTACHMENT_BYTES } from '../protocol/attachments';
 import type { ImageBlock } from '../protocol/conversation';
 
-/** The API's limits. An image past them would fail every later request of the conversation. */
-const MAX_BYTES = 3_750_000;
+/** The API's limit. An image past it, or past the limit in bytes, would fail every later request of the conversation. */
 const MAX_PIXELS = 8000;
 
 const MEDIA_TYPES: Record<string, ImageBlock['source']['media_type']> = {
@@ -16,9 +16,9 @@ export async function decodeImage(name: string, bytes: Uint8Array): Promise<Imag
   const { type = '', width = 0, height = 0 } = await measure(bytes);
   const mediaType = MEDIA_TYPES[type];
   if (!mediaType) return undefined;
-  if (bytes.length > MAX_BYTES || Math.max(width, height) > MAX_PIXELS) {
+  if (bytes.length > MAX_ATTACHMENT_BYTES || Math.max(width, height) > MAX_PIXELS) {
     throw new Error(
-      `${name} is ${width}×${height}, in ${bytes.length} bytes. The limits are ${MAX_PIXELS} pixels a side and ${MAX_BYTES} bytes; use a smaller copy.`,
+      `${name} is ${width}×${height}, in ${bytes.length} bytes. The limits are ${MAX_PIXELS} pixels a side and ${MAX_ATTACHMENT_BYTES} bytes; use a smaller copy.`,
     );
   }
   return {

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { headline } from '../protocol/format';
+import { isWithin } from '../protocol/paths';
 import type { ReviewComment, ReviewEvent } from '../protocol/review';
 import { changesOf, pathsOf, type Change, type Decision, type Version } from '../protocol/review-files';
-import { apply, isWithin, undo, type ApplyOptions, type Written } from './apply';
+import { apply, undo, type ApplyOptions, type Written } from './apply';
 import { modeOf } from './blobs';
 import { findConflicts, rebase, resolveConflict, type OpenConflict } from './conflicts';
 import { decide, type HunkChoice } from './decide';
@@ -75,14 +76,14 @@ export function createReview(staging: Staging): Review {
     const known = [...review.files.keys(), ...review.conflicts.map(({ path }) => path)];
     for (const keepLink of [true, false]) {
       const scope = await staging.proposal.resolve(given, { keepLink });
-      if (known.some((path) => isWithin(path, scope))) return scope;
+      if (known.some((path) => isWithin(scope, path))) return scope;
     }
     throw new Error(`This run proposes no change to ${given}. Check the path against its diff.`);
   }
 
   function patch(scopes = ['']): Promise<string> {
     const changes = changesOf(review.files, (file) => [file.base, file.head]);
-    const isWanted = (path: string): boolean => scopes.some((scope) => isWithin(path, scope));
+    const isWanted = (path: string): boolean => scopes.some((scope) => isWithin(scope, path));
     const prefix = gitPrefix(staging.workspace);
     const wanted = changes.filter((change) => pathsOf(change).some(isWanted));
     const placed = wanted.map(({ path, from, ...sides }) => ({

@@ -1,13 +1,12 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
-import { headline, messageOf } from '../protocol/format';
+import { headline, messageOf, someOf } from '../protocol/format';
 import type { Change } from '../shell/changes';
 import { parseCommand } from '../shell/parse';
 import { namedBy, stagedRecipe } from '../shell/recipe';
 import type { AttemptOutcome, Shell } from '../shell/shell';
 import { isSecret } from './secrets';
 import { defineTool, type ToolContext } from './tool';
-import { someOf } from './wording';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const MAX_TIMEOUT_MS = 1_800_000;

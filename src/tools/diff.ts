@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isWithin } from './search/scope';
+import { isWithin } from '../protocol/paths';
 import { defineTool } from './tool';
 import { pageOfText, withheldNote } from './wording';
 

@@ -1,10 +1,10 @@
 import { distance } from 'fastest-levenshtein';
 import * as z from 'zod';
+import { someOf } from '../protocol/format';
 import { numbered } from './excerpt';
 import { readText, stageText, writableAndKnown } from './files';
 import { changeText, literalEdits, withLf } from './line-ends';
 import { defineTool } from './tool';
-import { someOf } from './wording';
 
 const MAX_NEAR_LINES = 30;
 const COMPARED_CHARACTERS = 120;

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { posix } from 'node:path';
+import { isWithin } from '../protocol/paths';
 import { absolutePath } from '../staging/workspace';
-import { isWithin } from './search/scope';
 import type { Searcher } from './search/searcher';
 import type { ToolContext } from './tool';
 

@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { someOf } from '../protocol/format';
 import { scopeOf } from './search/scope';
 import type { Searcher } from './search/searcher';
 import { isSecret } from './secrets';
 import { defineTool } from './tool';
-import { someOf } from './wording';
 
 const MAX_PATHS = 250;
 const MAX_FOLDERS = 30;

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { plural } from '../protocol/format';
+import { isWithin } from '../protocol/paths';
 import { writableAndKnown } from './files';
 import { filesAt } from './folder';
-import { isWithin } from './search/scope';
 import type { Searcher } from './search/searcher';
 import { defineTool } from './tool';
 

@@ -1,6 +1,6 @@
 import { runInNewContext } from 'node:vm';
 import * as z from 'zod';
-import { messageOf, plural } from '../protocol/format';
+import { messageOf, plural, someOf } from '../protocol/format';
 import type { TextEdit } from '../staging/text';
 import { decodeFile, readBytes, stageText, type TextChange } from './files';
 import { changeText, literalEdits, withLf } from './line-ends';
@@ -8,7 +8,7 @@ import { scopeOf, splitGlobs } from './search/scope';
 import { escapeRegex } from './search/patterns';
 import type { Searcher } from './search/searcher';
 import { defineTool } from './tool';
-import { someOf, withheldNote } from './wording';
+import { withheldNote } from './wording';
 
 const MAX_FILES = 5000;
 const MAX_LISTED = 50;

@@ -1,5 +1,6 @@
 /** Rules, as rosters, deny lists and approvals write them: `Read`, `Bash(npm test *)`, `mcp__server__*`. */
 import picomatch from 'picomatch';
+import { isWithin } from '../protocol/paths';
 import { fits as fitsWildcards } from '../roster/names';
 import type { Permission } from './tool';
 
@@ -27,8 +28,7 @@ export function pathMatcher(
     );
   const included = compile(plain.filter((glob) => !glob.startsWith('!')));
   const excluded = compile(plain.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1)));
-  return (path) =>
-    (plain.some((name) => path === name || path.startsWith(`${name}/`)) || included(path)) && !excluded(path);
+  return (path) => (plain.some((name) => isWithin(name, path)) || included(path)) && !excluded(path);
 }
 
 function fits(tool: string, pattern: string, part: string): boolean {

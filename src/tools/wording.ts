@@ -1,4 +1,5 @@
 /** How tools keep their results short. */
+import { someOf } from '../protocol/format';
 
 const PAGE_CHARACTERS = 50_000;
 
@@ -8,11 +9,6 @@ export const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)}
 export function wholeLines(text: string, length: number): string {
   if (text.length <= length) return text;
   return text.slice(0, text.lastIndexOf('\n', length - 1) + 1 || length).toWellFormed();
-}
-
-/** The first few of `names`, and a count of the rest. */
-export function someOf(names: readonly string[], shown = 10): string {
-  return names.slice(0, shown).join(', ') + (names.length > shown ? ` and ${names.length - shown} more` : '');
 }
 
 /** A page of a long text, which ends by saying how to get the next. */

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { plural } from '../../protocol/format';
+import { plural, someOf } from '../../protocol/format';
 import { isViewed } from '../../protocol/review';
 import type { Run } from '../../run/api';
 import type { ApplyOptions, Written } from '../../staging/apply';
@@ -13,8 +13,7 @@ import { selectionOf, type Row } from './row';
 import type { ReviewWatcher } from './watcher';
 
 const { showInformationMessage, showWarningMessage } = vscode.window;
-const listed = (names: string[]): string =>
-  names.slice(0, 8).join(', ') + (names.length > 8 ? ` and ${names.length - 8} more` : '');
+const listed = (names: string[]): string => someOf(names, 8);
 
 async function conflictingPaths(error: unknown): Promise<string[]> {
   const { ConflictError } = await import('../../staging/apply');

@@ -4,8 +4,9 @@ import { plural } from '../../protocol/format';
 import { isViewed, type Step } from '../../protocol/review';
 import type { Run } from '../../run/api';
 import type { ReviewFile, ReviewHunk } from '../../staging/review-model';
+import { icon } from '../icon';
 import { earlierVersion } from './diffs';
-import { dotted, icon, link, wholeOf, type Part, type Row } from './row';
+import { dotted, link, wholeOf, type Part, type Row } from './row';
 
 export type Grouping = 'subTask' | 'folder';
 

@@ -19,9 +19,6 @@ export interface Row {
   parts?: Part[];
 }
 
-export const icon = (id: string, color?: string): vscode.ThemeIcon =>
-  new vscode.ThemeIcon(id, color === undefined ? undefined : new vscode.ThemeColor(color));
-
 export const link = (command: string, ...args: unknown[]): vscode.Command => ({ title: '', command, arguments: args });
 
 export const dotted = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' · ');

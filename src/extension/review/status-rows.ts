@@ -7,7 +7,8 @@ import { isUnmerged } from '../../protocol/review';
 import { isStale, plannedSubTasks } from '../../protocol/select';
 import type { Run } from '../../run/api';
 import type { OpenConflict } from '../../staging/conflicts';
-import { dotted, icon, link, type Row } from './row';
+import { icon } from '../icon';
+import { dotted, link, type Row } from './row';
 
 const WARNING = 'list.warningForeground';
 const [PASSED, FAILED] = [icon('pass', 'testing.iconPassed'), icon('error', 'testing.iconFailed')];

@@ -5,6 +5,7 @@ import { cardOf, factsOf, SOURCE_NAMES } from '../../roster/card';
 import type { Agent, Problem } from '../../roster/definitions';
 import { abilities } from '../../roster/tool-names';
 import type { App } from '../app';
+import { icon } from '../icon';
 import { createWatchers } from './watch';
 
 const SETTLE_MS = 200;
@@ -89,8 +90,6 @@ export class RosterTree implements vscode.TreeDataProvider<Row>, vscode.Disposab
   }
 }
 
-const icon = (id: string, colour?: string) =>
-  new vscode.ThemeIcon(id, colour ? new vscode.ThemeColor(colour) : undefined);
 const severityIcon = (severity: Problem['severity']) => icon(severity, `list.${severity}Foreground`);
 const located = (file: string, line: number) => `${vscode.workspace.asRelativePath(file)}:${line}`;
 

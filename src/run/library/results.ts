@@ -1,6 +1,7 @@
 import { gapsOf } from '../../plan/policy';
+import { isWithin } from '../../protocol/paths';
 import { latestAttempt, leadAttempts, plannedSubTasks } from '../../protocol/select';
-import { addUsage, noUsage } from '../../protocol/usage';
+import { totalUsage } from '../../protocol/usage';
 import type { Run } from '../api';
 import { resultOf } from '../result';
 import type { Result } from './types';
@@ -19,9 +20,7 @@ export function stepResult(run: Run, id: string): Result {
   const subTask = state.subTasks.get(id);
   if (!subTask) throw new Error(`The step ${id} was removed from its run.`);
   const { status, cause = state.pause?.cause, report, verdicts, endedAt = state.updatedAt } = subTask;
-  const attempts = [...state.attempts.values()].filter(
-    (attempt) => attempt.subTask === id || attempt.subTask?.startsWith(`${id}/`),
-  );
+  const attempts = [...state.attempts.values()].filter(({ subTask: owner = '' }) => isWithin(id, owner));
   const last = latestAttempt(state, subTask);
   return {
     agent: last?.agent ?? subTask.specialist,
@@ -35,7 +34,7 @@ export function stepResult(run: Run, id: string): Result {
       cause,
       gaps: [...gapsOf(subTask), ...(last?.evidence?.doubts ?? [])],
       changes: last?.evidence?.files ?? [],
-      usage: attempts.map(({ usage }) => usage).reduce(addUsage, noUsage()),
+      usage: totalUsage(attempts),
       result: report?.result,
       verdicts,
     },

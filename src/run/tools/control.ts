@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { transcriptOf } from '../../agent/history';
 import { qualify } from '../../plan/expand';
-import { hasSucceeded } from '../../plan/policy';
-import { hasEnded, plannedSubTasks } from '../../protocol/select';
+import { hasEnded, hasSucceeded, plannedSubTasks } from '../../protocol/select';
 import type { SubTask } from '../../protocol/state';
 import { defineTool } from '../../tools/tool';
 import { awaitResults } from '../debrief';

@@ -1,6 +1,7 @@
 /** Which files a search is about. */
 import { basename, isAbsolute, sep } from 'node:path';
 import picomatch from 'picomatch';
+import { isWithin } from '../../protocol/paths';
 import type { ToolContext } from '../tool';
 
 export interface Scope {
@@ -13,8 +14,6 @@ export interface Scope {
   /** Every file under `base` whose name fits `names` is included, so what ripgrep lists needs no second test. */
   byNameAlone?: boolean;
 }
-
-export const isWithin = (base: string, path: string): boolean => !base || path === base || path.startsWith(`${base}/`);
 
 /** A glob with no slash fits a name at any depth. One with a slash starts at `path`, or at the workspace. */
 export async function scopeOf(context: ToolContext, path: string | undefined, globs: string[] = []): Promise<Scope> {

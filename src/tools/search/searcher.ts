@@ -1,6 +1,7 @@
 /** Lists and searches a view: the disk through ripgrep, with staged and unsaved files in place of what they cover. */
 import { existsSync } from 'node:fs';
 import { basename, join, sep } from 'node:path';
+import { isWithin } from '../../protocol/paths';
 import type { View } from '../../staging/view';
 import { type Workspace, workspacePath } from '../../staging/workspace';
 import { isSecret } from '../secrets';
@@ -9,7 +10,7 @@ import { NOT_UTF8, overlayAsUtf8 } from './legacy';
 import { type Found, searchTree } from './passes';
 import type { FileRows, Query } from './query';
 import { runRipgrep } from './ripgrep';
-import { escapeGlob, isWithin, type Scope } from './scope';
+import { escapeGlob, type Scope } from './scope';
 import { SPILLED_NAMES, withSpilled } from './spill';
 
 const SECRETS_FRESH_MS = 60_000;
