@@ -8,7 +8,7 @@ import type { Agent } from '../roster/definitions';
 import type { ToolContext } from '../tools/tool';
 import { attachFiles } from './attachments';
 import { ancestorsOf } from './family';
-import { describeResults } from './results';
+import { describeResults } from './describe-results';
 import type { Session } from './session';
 
 const DIFF_CHARS = 60_000;

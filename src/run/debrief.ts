@@ -6,7 +6,7 @@ import type { RunState, SubTask } from '../protocol/state';
 import { finishChores } from './chores';
 import { childrenOf, messagesFor, undelivered } from './family';
 import { criticalFailure } from './planning';
-import { describeResults } from './results';
+import { describeResults } from './describe-results';
 import type { Session } from './session';
 
 /** A planner is woken before its sub-tasks have ended by a message, or by a specialist that needs something of it. */

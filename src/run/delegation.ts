@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { defineTool, type Tool } from '../tools/tool';
 import type { Post } from './conversation';
 import { createDrafting } from './drafting';
-import type { Planner } from './planning';
+import type { Planner } from './staffing';
 import type { Session } from './session';
 import { controlTool } from './tools/control';
 import { planTool } from './tools/plan';

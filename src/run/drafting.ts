@@ -3,8 +3,9 @@ import type { StreamEvent } from '../agent/model';
 import { expand, itemOf, templateOf } from '../plan/expand';
 import { readPlanStream } from '../plan/stream';
 import type { SubTaskSpec } from '../protocol/plan';
-import { criticalFailure, openPlan, place, type Planner } from './planning';
+import { criticalFailure, openPlan, place } from './planning';
 import type { Session } from './session';
+import type { Planner } from './staffing';
 
 export interface Drafting {
   onStream(event: StreamEvent): void;

@@ -7,7 +7,7 @@ import { isStale, leadAttempts, plannedSubTasks } from '../protocol/select';
 import type { Ending, RunState } from '../protocol/state';
 import { childrenOf, isThisTurn } from './family';
 import { criticalFailure } from './planning';
-import { describeResults } from './results';
+import { describeResults } from './describe-results';
 
 type Finding = { status: RunOutcome; gaps: string[] };
 

@@ -9,9 +9,9 @@ import type { AddedEvaluator, Judgement } from './additions';
 import { contextOf, diffOf } from './briefing';
 import { consult, tagged } from './consult';
 import { authorOf } from './family';
-import { modelFor } from './planning';
 import { JUDGE } from './prompts';
 import type { Session } from './session';
+import { modelFor } from './staffing';
 
 export interface Case {
   subTask: SubTask;

@@ -8,7 +8,7 @@ import { passGates } from './evaluators';
 import { childrenOf, messagesFor } from './family';
 import { conflictGaps } from './merging';
 import { acceptPlan, openPlan } from './planning';
-import { describeResults } from './results';
+import { describeResults } from './describe-results';
 import type { Session } from './session';
 import type { Job } from './specialist';
 

@@ -6,8 +6,9 @@ import { graphProblems } from '../plan/validate';
 import type { SubTaskEdit, SubTaskSpec } from '../protocol/plan';
 import { hasEnded, plannedSubTasks } from '../protocol/select';
 import type { Plan, RunState, SubTask } from '../protocol/state';
-import { acceptPlan, discard, staffingProblem } from './planning';
+import { acceptPlan, discard } from './planning';
 import type { Session } from './session';
+import { checkStaffing } from './staffing';
 import { keepFailures } from './steering';
 
 function planOf(state: RunState, id: string, ...states: Plan['state'][]): Plan {
@@ -23,15 +24,6 @@ function waiting(state: RunState, id: string): SubTask {
     throw new Error(`${id} is not waiting, so it cannot be changed. Send it a message, or stop it and retry.`);
   planOf(state, subTask.plan, 'held', 'accepted');
   return subTask;
-}
-
-export async function checkStaffing(session: Session, spec: SubTaskSpec): Promise<void> {
-  const problem = await staffingProblem(
-    session,
-    { origin: { subTask: spec.parent }, agent: session.definitions.coordinator },
-    spec,
-  );
-  if (problem) throw new Error(problem);
 }
 
 async function check(session: Session, { plan, ...spec }: SubTaskSpec & { plan: string }): Promise<void> {

@@ -5,21 +5,14 @@ import { failedCritically } from '../plan/policy';
 import { planSchema, type PlanInput } from '../plan/schema';
 import { findCycle, planProblems } from '../plan/validate';
 import type { Origin } from '../protocol/events';
-import { messageOf } from '../protocol/format';
-import type { SubTaskEdit, SubTaskSpec } from '../protocol/plan';
+import type { SubTaskSpec } from '../protocol/plan';
 import { hasEnded, plannedSubTasks } from '../protocol/select';
 import type { RunState, SubTask } from '../protocol/state';
-import type { Agent } from '../roster/definitions';
-import { ancestorsOf, inPlaceOf, isThisTurn } from './family';
+import { inPlaceOf, isThisTurn } from './family';
 import type { Session } from './session';
+import { staffingProblem, type Planner } from './staffing';
 import { reviveSkipped } from './steering';
 import { withdrawDropped } from './withdrawal';
-
-/** Whoever makes a plan. `origin.subTask` is the parent of its sub-tasks. */
-export interface Planner {
-  origin: Origin;
-  agent: Agent;
-}
 
 export const criticalFailure = (state: RunState): SubTask | undefined =>
   plannedSubTasks(state).find((subTask) => failedCritically(subTask) && isThisTurn(state, subTask.endedAt));
@@ -95,29 +88,6 @@ export function place(session: Session, plan: string, spec: SubTaskSpec): void {
   if (old && !same) discard(session, old);
   journal.emit({ kind: 'subTaskAdded', plan, spec, subTask: spec.id });
 }
-
-/** Why a specialist, model or effort cannot be had. Nothing is ever put in its place. */
-export async function staffingProblem(
-  session: Session,
-  { origin, agent }: Planner,
-  wanted: SubTaskEdit & { specialist: string },
-): Promise<string | undefined> {
-  const found = session.fleet.find(wanted.specialist, agent);
-  if ('refused' in found) return found.message;
-  const { depth } = session.definitions.limits;
-  const level = ancestorsOf(session.state, { parent: origin.subTask }).length + 1;
-  if ((found.agent.fleet || found.agent.panel) && level >= depth)
-    return `${found.agent.name} would delegate deeper than the limit of ${depth} levels (limits.depth). Choose a specialist that does the work itself.`;
-  if (!wanted.model && !wanted.effort) return undefined;
-  return session.models.resolve(modelFor(session, found.agent, wanted), wanted.effort).then(() => undefined, messageOf);
-}
-
-/** An agent with no model of its own inherits the lead's. */
-export const modelFor = (
-  { state, definitions }: Session,
-  agent: Pick<Agent, 'model'>,
-  wanted: { model?: string } = {},
-): string | undefined => wanted.model || agent.model || state.settings.model || definitions.coordinator.model;
 
 async function problemsOf(session: Session, planner: Planner, plan: string, input: PlanInput): Promise<string[]> {
   const { state, definitions, journal } = session;

@@ -9,6 +9,7 @@ import { remember } from './memory';
 import { checkInput } from './options';
 import * as editing from './plan-editing';
 import { hasWorkLeft, takeUp, wasCutShort } from './resuming';
+import { checkStaffing } from './staffing';
 import { findSubTasks, queueForLead, retryAfresh, sendTo, skipSubTask, stopSubTask } from './steering';
 import type { Plant } from './workshop';
 
@@ -71,7 +72,7 @@ export function openRun(plant: Plant, journal: StoredJournal, options: RunOption
       act(async (session) => {
         const subTasks = [...new Set(ids.flatMap((id) => findSubTasks(state, id)))];
         if (specialist !== undefined)
-          for (const subTask of subTasks) await editing.checkStaffing(session, { ...subTask, specialist });
+          for (const subTask of subTasks) await checkStaffing(session, { ...subTask, specialist });
         retryAfresh(journal, subTasks, { specialist, reason });
       }),
     skip: (id) =>

@@ -18,9 +18,10 @@ import { childrenOf, messagesFor } from './family';
 import { remember } from './memory';
 import { conflictGaps } from './merging';
 import { runPanel } from './panel';
-import { discardVoid, modelFor } from './planning';
+import { discardVoid } from './planning';
 import type { Session } from './session';
 import { runSpecialist, type Job } from './specialist';
+import { modelFor } from './staffing';
 import { stopSubTask } from './steering';
 import { withdrawDropped } from './withdrawal';
 

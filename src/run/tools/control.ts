@@ -6,9 +6,10 @@ import type { SubTask } from '../../protocol/state';
 import { defineTool } from '../../tools/tool';
 import { awaitResults } from '../debrief';
 import { childrenOf } from '../family';
-import { criticalFailure, discardVoid, staffingProblem, type Planner } from '../planning';
-import { describeResult } from '../results';
+import { criticalFailure, discardVoid } from '../planning';
+import { describeResult } from '../describe-results';
 import type { Session } from '../session';
+import { staffingProblem, type Planner } from '../staffing';
 import { findSubTasks, reopen, requireEnded, sendTo, skipSubTask, stopSubTask } from '../steering';
 import { withdrawDropped } from '../withdrawal';
 

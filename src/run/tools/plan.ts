@@ -4,8 +4,9 @@ import type { SubTask } from '../../protocol/state';
 import { schemaOf } from '../../tools/spec';
 import { defineTool } from '../../tools/tool';
 import { awaitResults } from '../debrief';
-import { commitPlan, openPlan, type Planner } from '../planning';
+import { commitPlan, openPlan } from '../planning';
 import type { Session } from '../session';
+import type { Planner } from '../staffing';
 
 export function planTool(session: Session, planner: Planner) {
   const { state, control, fleet } = session;
