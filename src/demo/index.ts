@@ -1,2 +1,1 @@
 export { playDemo, resumeDemo } from './play';
-export { copySample, isPristine, isSample } from './sample';

@@ -11,7 +11,7 @@ export interface ImageBlock {
   source: { type: 'base64'; media_type: 'image/png' | 'image/jpeg' | 'image/gif' | 'image/webp'; data: string };
 }
 
-export interface ThinkingBlock {
+interface ThinkingBlock {
   type: 'thinking';
   thinking: string;
   signature: string;
@@ -25,7 +25,7 @@ export interface ToolUseBlock {
 }
 
 /** A block that only its provider understands, such as redacted thinking. It is replayed unaltered. */
-export interface ProviderBlock {
+interface ProviderBlock {
   type: 'provider';
   block: { type: string };
 }

@@ -37,7 +37,7 @@ export interface RunSettings {
 }
 
 /** What the screen shows of a tool call, beyond the text that the model gets. */
-export type ToolDetail =
+type ToolDetail =
   | { kind: 'file'; path: string; line?: number }
   | { kind: 'edit'; paths: string[]; patch: string }
   | ({ kind: 'command' } & CommandEvidence);
@@ -124,7 +124,7 @@ type AttemptEvent =
   | { kind: 'evaluated'; verdict: Verdict };
 
 /** Progress that a stored event later supersedes. It reaches screens, but not the journal. */
-export type LiveEvent =
+type LiveEvent =
   | { kind: 'streamed'; part: 'text' | 'thinking' | 'tool'; text: string }
   | { kind: 'toolOutput'; call: string; text: string }
   | { kind: 'acting'; action: string };

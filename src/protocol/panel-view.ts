@@ -35,7 +35,7 @@ export const PANEL_ACTIONS = [
 ] as const;
 export type PanelAction = (typeof PANEL_ACTIONS)[number];
 
-export type NewSubTask = SubTaskEdit & { id: string; specialist: string; description: string };
+type NewSubTask = SubTaskEdit & { id: string; specialist: string; description: string };
 
 export type FromPanel =
   | { type: 'act'; action: PanelAction; subTask?: string; attempt?: string }

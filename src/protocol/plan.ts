@@ -77,7 +77,7 @@ export type SubTaskEdit = Partial<
   Pick<SubTaskSpec, 'description' | 'specialist' | 'model' | 'effort' | 'dependencies' | 'onFailure' | 'writes'>
 >;
 
-export interface Finding {
+interface Finding {
   path: string;
   line: number;
   message: string;

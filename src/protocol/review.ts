@@ -44,7 +44,7 @@ export interface Clash {
   from?: string;
 }
 
-export type Conflict = Clash & Origin & { id: string; path: string };
+type Conflict = Clash & Origin & { id: string; path: string };
 
 export interface ReviewComment {
   id: string;
@@ -78,7 +78,7 @@ export interface FileWrite {
 }
 
 /** One Apply, with all that Undo needs. */
-export interface Application {
+interface Application {
   id: string;
   writes: FileWrite[];
   /** What was applied, before it was merged with the user's own edits. */

@@ -26,7 +26,7 @@ export interface Lane {
 }
 
 /** A time in which nothing ran: a pause, or the wait for the user's next message. */
-export interface Break {
+interface Break {
   from: number;
   to: number;
   cause: string;

@@ -19,7 +19,7 @@ export interface ChecksOptions extends CommandHost {
   definitions: Pick<Definitions, 'checks' | 'prepare'>;
 }
 
-export interface CheckReport {
+interface CheckReport {
   results: CheckResult[];
   /** For the coordinator. Empty when no check is defined. */
   text: string;

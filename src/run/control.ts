@@ -3,9 +3,7 @@ import { Paused, Stopped, unlessAborted } from '../agent/interruption';
 import type { PauseReason, RunEvent } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 
-export type Halt =
-  | { kind: 'pause'; reason: PauseReason; cause: string }
-  | { kind: 'stopped' | 'failed'; cause: string };
+type Halt = { kind: 'pause'; reason: PauseReason; cause: string } | { kind: 'stopped' | 'failed'; cause: string };
 
 /** How a run is brought to a halt, and how its parts wait without missing that. */
 export interface Control {

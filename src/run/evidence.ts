@@ -4,8 +4,6 @@ import type { ChangeSummary, CommandEvidence, Evidence } from '../protocol/evide
 import { headline } from '../protocol/format';
 import type { RunState } from '../protocol/state';
 
-export const noEvidence = (): Evidence => ({ files: [], commands: [], doubts: [] });
-
 interface Claim {
   /** It says that it succeeded. */
   success: boolean;

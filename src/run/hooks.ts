@@ -10,7 +10,7 @@ import type { View } from '../staging/view';
 import { patternsFor } from '../tools/rules';
 import { NotPermitted, runWorkspaceCommand, type CommandHost } from './workspace-command';
 
-export interface HookTarget {
+interface HookTarget {
   origin: Origin;
   view: View;
   signal: AbortSignal;

@@ -10,12 +10,6 @@ const HEARTBEAT_MS = 15_000;
 /** A claim this quiet belongs to a dead process whose id was given out again. */
 const LAPSE_MS = 8 * HEARTBEAT_MS;
 
-export class RunBusyError extends Error {
-  constructor(pid: number) {
-    super(`Another window or terminal (process ${pid}) is driving this run. Stop it there, or wait until it ends.`);
-  }
-}
-
 function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
@@ -49,5 +43,7 @@ export function lock(folder: string): () => void {
   const rival = driverOf(folder, name);
   if (rival === undefined) return release;
   release();
-  throw new RunBusyError(rival);
+  throw new Error(
+    `Another window or terminal (process ${rival}) is driving this run. Stop it there, or wait until it ends.`,
+  );
 }

@@ -10,7 +10,7 @@ import { workspaceFolder } from './store';
 
 type Scope = NonNullable<Agent['memory']>['scope'];
 /** Project memory is a file of the workspace, so it is staged and never goes through a store. */
-export type PrivateScope = Exclude<Scope, 'project'>;
+type PrivateScope = Exclude<Scope, 'project'>;
 
 export interface MemoryStore {
   read(scope: PrivateScope, agent: string): Promise<string>;

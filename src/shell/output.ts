@@ -15,7 +15,7 @@ export interface Output {
 }
 
 /** Text as a terminal would leave it: no colours, and only the last state of a progress line. */
-export const plainOutput = (text: string): string =>
+const plainOutput = (text: string): string =>
   stripVTControlCharacters(text)
     .split('\n')
     .map((line) => line.split('\r').findLast(Boolean) ?? '')

@@ -18,7 +18,7 @@ import type { Command, Outcome } from './shell';
 import { createStack, type Sheet } from './stack';
 import { stagedSheets, type Overlay } from './staged-sheet';
 
-export interface Footing {
+interface Footing {
   view: Pick<View, 'overlay'>;
   /** Side layers, under and over the staged files. */
   under: Sheet[];
@@ -26,7 +26,7 @@ export interface Footing {
 }
 
 /** Takes what a command changed, before its files are gone. If it throws, nothing is kept. */
-export type Keep = (delta: Delta, from: { job: Job; staged: Overlay; startedAt: number }) => Promise<void>;
+type Keep = (delta: Delta, from: { job: Job; staged: Overlay; startedAt: number }) => Promise<void>;
 
 export interface Session {
   run(footing: Footing, command: Command, keep?: Keep): Promise<Outcome>;

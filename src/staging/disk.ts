@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import type { FileContent, FileMode } from './view';
 import { absolutePath, foldersAbove, locate, type Root, type Workspace } from './workspace';
 
-export const MAX_FILE_BYTES = 100 * 2 ** 20;
+const MAX_FILE_BYTES = 100 * 2 ** 20;
 
 export function checkSize(path: string, size: number): void {
   if (size > MAX_FILE_BYTES)

@@ -9,7 +9,7 @@ export interface Root {
 }
 
 /** The host's documents with unsaved changes. Paths are workspace paths; bytes are what saving would write. */
-export interface UnsavedBuffers {
+interface UnsavedBuffers {
   paths(): string[];
   read(path: string): Promise<Uint8Array | undefined>;
   /** Changes a document and leaves it unsaved. It throws if the document no longer holds `expected`. */

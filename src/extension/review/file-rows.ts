@@ -45,7 +45,7 @@ function groupsOf(run: Run, grouping: Grouping): Group[] {
   return generated.length ? [...sorted, { name: '', parts: generated }] : sorted;
 }
 
-export function hunksByAuthor({ hunks }: ReviewFile): Map<string, { author?: Step; hunks: ReviewHunk[] }> {
+function hunksByAuthor({ hunks }: ReviewFile): Map<string, { author?: Step; hunks: ReviewHunk[] }> {
   const byName = new Map<string, { author?: Step; hunks: ReviewHunk[] }>();
   for (const hunk of hunks) {
     for (const author of hunk.authors.length ? hunk.authors : [undefined]) {

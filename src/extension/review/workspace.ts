@@ -52,7 +52,7 @@ function unsavedDocuments(): Map<string, vscode.TextDocument> {
   return documents;
 }
 
-export const bytesOf = async (document: vscode.TextDocument): Promise<Uint8Array> =>
+const bytesOf = async (document: vscode.TextDocument): Promise<Uint8Array> =>
   vscode.workspace.encode(document.getText(), { encoding: document.encoding });
 
 /** Changes only the lines that differ, so the cursor and the undo history stay useful. */

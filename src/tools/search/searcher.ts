@@ -15,7 +15,7 @@ import { SPILLED_NAMES, withSpilled } from './spill';
 
 const SECRETS_FRESH_MS = 60_000;
 
-export interface Matches extends Found {
+interface Matches extends Found {
   /** By workspace path, in order. */
   files: FileRows[];
   /** Files that were left out because they may hold secrets. It does not depend on the pattern. */

@@ -3,7 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkout } from '../../../.scripts/programs';
-import { isPristine, isSample, playDemo, resumeDemo } from '../../../src/demo';
+import { playDemo, resumeDemo } from '../../../src/demo/play';
+import { isPristine, isSample } from '../../../src/demo/sample';
 import { openSample, type Sample } from '../../support/demo';
 
 describe('the scripted demo', () => {
