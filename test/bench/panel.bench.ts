@@ -9,8 +9,8 @@ import { call, pause, say } from '../../src/testing/scripted-reply';
 import { startScriptedServer } from '../../src/testing/scripted-server';
 import { figure, ratio } from '../support/bench';
 import { openEditor, type Editor } from '../support/editor';
-import { detailsOf, entry, nodeOf, report, startTask } from '../support/panel';
-import { gate } from '../support/task-view';
+import { detailsOf, entry, nodeOf, startTask } from '../support/panel';
+import { report, signal } from '../support/replies';
 
 const STREAMED = Array.from(
   { length: 60 },
@@ -86,8 +86,8 @@ async function profile(editor: Editor, label: string, kind: 'total' | 'longest',
 
 async function measure(subTasks: number, entries: number): Promise<number> {
   console.log(`  ${subTasks} sub-tasks, and a transcript of ${entries} entries`);
-  const go = gate();
-  let finished = gate();
+  const go = signal();
+  let finished = signal();
   let talking = false;
   const plan = Array.from({ length: subTasks }, (_, n) =>
     entry(`t${n}`, 'explorer', 'Read.', { dependencies: n % 5 ? [`t${n - 1}`] : [] }),
@@ -96,15 +96,11 @@ async function measure(subTasks: number, entries: number): Promise<number> {
     (request) => {
       if (request.body.messages.length > 100 && /summar/i.test(request.lastText)) return say('I read a file.');
       if (!request.tools.includes('Plan')) {
-        const blocks = [
-          pause(go.opened),
-          say(talking ? STREAMED : 'Reading.'),
-          report(talking ? 'Streamed.' : 'Read.'),
-        ];
+        const blocks = [pause(go.fired), say(talking ? STREAMED : 'Reading.'), report(talking ? 'Streamed.' : 'Read.')];
         return { blocks, usage: { input: 1000 } };
       }
       if (request.turn === 0) return call('Plan', { context: '', sub_tasks: plan });
-      finished.open();
+      finished.fire();
       return say('Done.');
     },
     { tokensPerSecond: 1000 },
@@ -112,7 +108,7 @@ async function measure(subTasks: number, entries: number): Promise<number> {
   const editor = await openEditor({ env: server.env, settings: { 'baton.concurrency': 16, 'baton.budget': 500 } });
   try {
     let panel = await startTask(editor, 'Read everything');
-    await profile(editor, 'Longest frame, with 16 agents at work', 'longest', () => (go.open(), finished.opened));
+    await profile(editor, 'Longest frame, with 16 agents at work', 'longest', () => (go.fire(), finished.fired));
     await panel.getByRole('status').getByText('Complete').waitFor();
     await editor.command('View: Close All Editors');
     await lengthenTranscript(editor.env.BATON_HOME!, entries);
@@ -132,13 +128,13 @@ async function measure(subTasks: number, entries: number): Promise<number> {
     });
 
     talking = true;
-    finished = gate();
+    finished = signal();
     await detailsOf(panel).getByRole('button', { name: 'Message' }).click();
     const composer = task.getByRole('textbox', { name: /t0/ });
     await composer.fill('Go on');
     await profile(editor, 'Longest frame, with the transcript streaming', 'longest', async () => {
       await composer.press('Enter');
-      await finished.opened;
+      await finished.fired;
     });
     await detailsOf(panel).getByText('Streamed.', { exact: true }).waitFor();
     return graph + transcript;

@@ -1,7 +1,8 @@
 import { checkFleet } from '../../src/roster/fleet';
 import { loadRoster } from '../../src/roster/load';
 import { figure, ratio, time } from '../support/bench';
-import { markdownAgent, scratchWorkspace, YAML, type Files } from '../support/roster';
+import { type Files } from '../support/files';
+import { markdownAgent, scratchWorkspace, YAML } from '../support/roster';
 
 const PROMPT = 'Keep each change small, and say what you checked. '.repeat(20);
 const numbers = (count: number) => Array.from({ length: count }, (_, n) => n);

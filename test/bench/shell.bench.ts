@@ -2,7 +2,8 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { figure, ratio, time } from '../support/bench';
-import { commitAll, disposeShells, shellOn } from '../support/shell';
+import { commitAll } from '../support/git';
+import { disposeShells, shellOn } from '../support/shell';
 import { stage } from '../support/staging';
 
 const TARGET_MS = 50;

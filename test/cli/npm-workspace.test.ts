@@ -3,8 +3,9 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { call, say, startScriptedServer } from '../../src/testing/scripted-server';
+import { commitAll } from '../support/git';
 import { CHANGE_GREET, FIX_APP, NPM_WORKSPACE } from '../support/npm-workspace';
-import { commitAll, snapshot } from '../support/shell';
+import { snapshot } from '../support/shell';
 import { stage } from '../support/staging';
 
 const cli = join(import.meta.dirname, '../../dist/cli.js');

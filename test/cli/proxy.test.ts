@@ -4,9 +4,9 @@ import { createServer } from 'node:http';
 import { promisify } from 'node:util';
 import { baton } from '../support/cli';
 import { startProtectedServer } from '../support/mcp';
-import { closeServers, closing, listen } from '../support/models';
 import { startCompanyNetwork } from '../support/proxy';
 import { call, say, scenario, useScenarios } from '../support/scenario';
+import { closeServers, closing, listen } from '../support/servers';
 
 describe('the CLI behind a proxy, with its own certificates', () => {
   useScenarios();

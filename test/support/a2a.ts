@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { AgentCard, Message, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEvent } from '@a2a-js/sdk';
 import { AgentEvent, DefaultRequestHandler, InMemoryTaskStore } from '@a2a-js/sdk/server';
 import { agentCardHandler, jsonRpcHandler, restHandler, UserBuilder } from '@a2a-js/sdk/server/express';
 import express from 'express';
+import { serve } from './servers';
 
 export const patchOf = (path: string, before: string, after: string) =>
   `--- a/${path}\n+++ b/${path}\n@@ -1 +1 @@\n-${before}\n+${after}\n`;
@@ -12,9 +12,8 @@ export const patchOf = (path: string, before: string, after: string) =>
 export async function startAgent(act: (turn: any) => unknown, options: any = {}) {
   const { version = '1.0', binding = 'JSONRPC', streaming = true, cardPath = '/.well-known/agent-card.json' } = options;
   const app = express();
-  const server = app.listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const url = `http://127.0.0.1:${(server.address() as any).port}`;
+  const server = await serve(app);
+  const { url } = server;
   const requests: { method: string; path: string; rpc?: string; headers: any }[] = [];
   const turns: any[] = [];
   const cancelled: string[] = [];
@@ -94,15 +93,5 @@ export async function startAgent(act: (turn: any) => unknown, options: any = {})
   const handler = binding === 'JSONRPC' ? jsonRpcHandler : restHandler;
   app.use('/rpc', handler({ requestHandler, userBuilder: UserBuilder.noAuthentication, legacyCompat }));
 
-  return {
-    url,
-    requests,
-    turns,
-    cancelled,
-    dropConnections: () => server.closeAllConnections(),
-    close() {
-      server.close();
-      server.closeAllConnections();
-    },
-  };
+  return { ...server, requests, turns, cancelled };
 }

@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { Interruption, ScriptedBlock } from '../../src/testing/scripted-server';
-import { listen } from './models';
+import { listen } from './servers';
 
 export interface ChatRequest {
   body: any;

@@ -1,20 +1,18 @@
-import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { IncomingHttpHeaders } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { serve } from './servers';
 
 /** An OTLP/HTTP collector on loopback, which keeps what it is sent. `spans` reads only JSON. */
 export async function startCollector() {
   const requests: { url?: string; headers: IncomingHttpHeaders; body: Buffer }[] = [];
   const reply = { status: 200 };
-  const server = createServer(async (request, response) => {
+  const server = await serve(async (request, response) => {
     requests.push({ url: request.url, headers: request.headers, body: await buffer(request) });
     response.writeHead(reply.status).end();
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
   const valueOf = ({ value }: any) => Object.values(value)[0];
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    ...server,
     requests,
     reply,
     spans: (): any[] =>
@@ -24,10 +22,6 @@ export async function startCollector() {
           ...span,
           attributes: Object.fromEntries(span.attributes.map((entry: any) => [entry.key, valueOf(entry)])),
         })),
-    close() {
-      server.close();
-      server.closeAllConnections();
-    },
   };
 }
 

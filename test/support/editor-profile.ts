@@ -1,9 +1,9 @@
 /** A scratch workspace, home and editor profile, with the packaged extension installed in it. */
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { cpSync, mkdirSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { getEditor, installExtension, settingsFile, type EditorProgram } from '../../.scripts/editors';
 import { packageExtension } from '../../.scripts/programs';
+import { removeFolder, scratchFolder, temporaryFolder, writeFiles, type Files } from './files';
 
 export const THEMES = {
   dark: { name: 'Dark Modern', className: 'vs-dark' },
@@ -17,7 +17,7 @@ export interface ProfileOptions {
   /** A folder to copy into the workspace. */
   from?: string;
   /** Files to write in the workspace, by relative path. */
-  files?: Record<string, string | Uint8Array>;
+  files?: Files;
   settings?: Record<string, unknown>;
   theme?: Theme;
   /** Such as a scripted server's `env`. The developer's own keys and endpoints never reach the editor. */
@@ -51,21 +51,12 @@ const QUIET = {
 
 const PERSONAL = /^(ANTHROPIC|OPENAI|CLAUDE|AWS|AZURE|GOOGLE|OTEL|BATON|VSCODE|ELECTRON|CODE_SERVER|XDG_\w+_HOME)/;
 
-const scratchFolder = () => realpathSync(mkdtempSync(join(tmpdir(), 'baton-editor-')));
-const remove = (folder: string) => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-
-function write(path: string, content: string | Uint8Array): void {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, content);
-}
-
 let installation: Promise<{ program: EditorProgram; extensions: string }> | undefined;
 
 /** Packages and installs once a process. `BATON_VSIX` names a package that is built already. */
 async function install() {
   const program = await getEditor();
-  const folder = scratchFolder();
-  process.once('exit', () => remove(folder));
+  const folder = scratchFolder('editor');
   installExtension(program, process.env['BATON_VSIX'] ?? packageExtension(), folder);
   return { program, extensions: join(folder, 'extensions') };
 }
@@ -74,20 +65,20 @@ export type Profile = Awaited<ReturnType<typeof createProfile>>;
 
 export async function createProfile(options: ProfileOptions) {
   const { program, extensions } = await (installation ??= install());
-  const folder = scratchFolder();
+  const folder = temporaryFolder('editor');
   const workspace = join(folder, 'workspace');
   const userHome = join(folder, 'user');
   for (const path of [workspace, userHome]) mkdirSync(path);
   cpSync(extensions, join(folder, 'extensions'), { recursive: true });
   if (options.from) cpSync(options.from, workspace, { recursive: true });
-  for (const [path, content] of Object.entries(options.files ?? {})) write(join(workspace, path), content);
+  writeFiles(workspace, options.files ?? {});
 
   const settings = { ...QUIET, 'workbench.colorTheme': THEMES[options.theme ?? 'dark'].name };
   const configure = (changes: Record<string, unknown> = {}) => {
     const text = JSON.stringify(Object.assign(settings, changes), null, 2);
-    write(settingsFile(folder), text);
+    writeFiles(folder, { [relative(folder, settingsFile(folder))]: text });
     // code-server watches only the remote machine's settings, and reads machine-scoped ones nowhere else.
-    if (program.kind === 'code-server') write(join(folder, 'data/Machine/settings.json'), text);
+    if (program.kind === 'code-server') writeFiles(folder, { 'data/Machine/settings.json': text });
   };
   configure(options.settings);
 
@@ -98,5 +89,5 @@ export async function createProfile(options: ProfileOptions) {
     BATON_HOME: join(folder, 'baton'),
     ...options.env,
   };
-  return { program, folder, workspace, env, configure, remove: () => remove(folder) };
+  return { program, folder, workspace, env, configure, remove: () => removeFolder(folder) };
 }

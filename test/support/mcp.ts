@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
+import { serve } from './servers';
 
 export const referenceServer = (name: string) =>
   join(import.meta.dirname, `../../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
@@ -12,7 +11,7 @@ export const referenceServer = (name: string) =>
 export async function startProtectedServer({ pageHost = '127.0.0.1' } = {}) {
   const sessions = new Map();
   const state = { token: 'first', grants: [], redirects: [], revoked: false };
-  const server = createServer(async (request, response) => {
+  const server = await serve(async (request, response) => {
     const url = new URL(request.url, base);
     const json = (body) => response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
     const body = async () => Buffer.concat(await request.toArray()).toString();
@@ -56,8 +55,7 @@ export async function startProtectedServer({ pageHost = '127.0.0.1' } = {}) {
     });
     await createEverything().server.connect(transport);
     return transport.handleRequest(request, response);
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const base = `http://127.0.0.1:${server.address().port}`;
-  return { url: `${base}/mcp`, sessions, state, close: () => server.close().closeAllConnections() };
+  });
+  const base = server.url;
+  return { url: `${base}/mcp`, sessions, state, close: server.close };
 }

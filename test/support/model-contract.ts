@@ -14,7 +14,9 @@ import {
   type ScriptedError,
   stall,
 } from '../../src/testing/scripted-server';
-import { ask, closeServers, gate, requestFor } from './models';
+import { ask, requestFor } from './models';
+import { signal } from './replies';
+import { closeServers } from './servers';
 
 /** What a provider's far side received. */
 export interface Received {
@@ -31,9 +33,9 @@ export function modelContract(connect: (script: ContractScript) => Promise<Model
   afterEach(closeServers);
 
   it('streams text before the reply is over, and counts its tokens', async () => {
-    const heard = gate();
-    const model = await connect(() => [say('Grüße, 世界 🎼'), pause(heard.opened)]);
-    const { reply, eventsOf } = ask(model, requestFor(), { onEvent: heard.open });
+    const heard = signal();
+    const model = await connect(() => [say('Grüße, 世界 🎼'), pause(heard.fired)]);
+    const { reply, eventsOf } = ask(model, requestFor(), { onEvent: heard.fire });
     const { blocks, stop, usage } = await reply;
     assert.deepEqual([blocks, stop], [[text('Grüße, 世界 🎼')], 'end_turn']);
     assert.equal(
@@ -131,11 +133,11 @@ export function modelContract(connect: (script: ContractScript) => Promise<Model
   }
 
   it('voids a reply that breaks off, and asks again', async () => {
-    const heard = gate();
+    const heard = signal();
     const model = await connect(({ index }) =>
-      index ? [say('Whole.')] : [call('Read', { file_path: 'void' }), pause(heard.opened), drop()],
+      index ? [say('Whole.')] : [call('Read', { file_path: 'void' }), pause(heard.fired), drop()],
     );
-    const { reply, eventsOf } = ask(model, requestFor(), { onEvent: heard.open });
+    const { reply, eventsOf } = ask(model, requestFor(), { onEvent: heard.fire });
     assert.deepEqual((await reply).blocks, [text('Whole.')]);
     assert.deepEqual(
       eventsOf('lost').map(({ retried }) => retried),

@@ -1,13 +1,11 @@
-import { once } from 'node:events';
-import { createServer, type RequestListener, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import type { Model, ModelRequest, ReplyOptions, StreamEvent } from '../../src/agent/model';
 import { configFromEnv, createCatalog } from '../../src/models/catalog';
 import type { ModelConfig } from '../../src/models/config';
 import { text } from '../../src/protocol/conversation';
 import { type Script, type ScriptedServerOptions, startScriptedServer } from '../../src/testing/scripted-server';
+import { closing } from './servers';
 
-export const READ = { name: 'Read', description: 'Reads a file.', input_schema: { type: 'object' } };
+const READ = { name: 'Read', description: 'Reads a file.', input_schema: { type: 'object' } };
 
 export const requestFor = (prompt = 'Hello', more: Partial<ModelRequest> = {}): ModelRequest => ({
   system: 'Be brief.',
@@ -33,37 +31,9 @@ export function ask(model: Model, request = requestFor(), options: Partial<Reply
   return { reply, events, eventsOf };
 }
 
-const open: { close(): unknown }[] = [];
-
-/** Closes a server when `closeServers` next runs. */
-export function closing<Closable extends { close(): unknown }>(server: Closable): Closable {
-  open.push(server);
-  return server;
-}
-
-export const closeServers = () => Promise.all(open.splice(0).map((server) => server.close()));
-
 export async function scripted(script: Script, config: ModelConfig = {}, options?: ScriptedServerOptions) {
   const server = closing(await startScriptedServer(script, options));
   const patience = { backoff: 2, ...config.patience };
   const catalog = createCatalog({ ...configFromEnv(server.env), ...config, patience });
   return { server, catalog, model: await catalog.resolve() };
-}
-
-export function gate() {
-  let open!: () => void;
-  const opened = new Promise<void>((resolve) => (open = resolve));
-  return { open, opened };
-}
-
-/** Serves `handler` on loopback until `closeServers`. */
-export async function listen(handler: RequestListener | Server) {
-  const server = typeof handler === 'function' ? createServer(handler) : handler;
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address() as AddressInfo;
-  const close = () => {
-    server.close();
-    server.closeAllConnections();
-  };
-  return closing({ url: `http://127.0.0.1:${port}`, port, close });
 }

@@ -2,7 +2,6 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { FrameLocator } from 'playwright-core';
-import { call } from '../../src/testing/scripted-reply';
 import { eventually, type Editor } from './editor';
 import { coordinate } from './task-view';
 
@@ -30,8 +29,6 @@ export const entry = (id: string, specialist: string, brief: string, more: objec
 });
 
 export const jobOf = ({ prompt }: { prompt: string }) => /Job ([\w-]+):/.exec(prompt)?.[1];
-
-export const report = (summary: string, more: object = {}) => call('Report', { status: 'complete', summary, ...more });
 
 /** The serious and critical findings of axe, in the theme that is showing. */
 export async function accessibilityFaults(view: FrameLocator): Promise<string[]> {

@@ -1,20 +1,19 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { connect } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
-import { closing, listen } from './models';
+import { scratchFolder } from './files';
+import { listen } from './servers';
 
 /** A reserved name, which only the proxy below knows. */
 const HOST = 'gateway.invalid';
 
 /** Puts `target` behind a self-signed certificate and a proxy, all on loopback. */
 export async function startCompanyNetwork(target: string) {
-  const folder = mkdtempSync(join(tmpdir(), 'baton-proxy-'));
-  closing({ close: () => rmSync(folder, { recursive: true }) });
+  const folder = scratchFolder('proxy');
   const [key, certificate] = [join(folder, 'key.pem'), join(folder, 'certificate.pem')];
   const subject = ['-subj', `/CN=${HOST}`, '-addext', `subjectAltName=DNS:${HOST}`];
   const files = ['-keyout', key, '-out', certificate];

@@ -1,9 +1,7 @@
 import { call, say, type Script } from '../../src/testing/scripted-server';
 import type { Editor } from './editor';
-import { report, sendMessage } from './task-view';
-
-export const edit = (file_path: string, old_string: string, new_string: string) =>
-  call('Edit', { file_path, old_string, new_string });
+import { report } from './replies';
+import { sendMessage } from './task-view';
 
 interface Work {
   files?: string[];

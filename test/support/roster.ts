@@ -1,23 +1,17 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { loadRoster, type RosterOptions } from '../../src/roster/load';
+import { removeFolder, temporaryFolder, writeFiles, type Files } from './files';
 
 export const YAML = '.baton/agents.yaml';
 /** Paths are relative to the workspace, so this one is in the per-user folder beside it. */
 export const PERSONAL = '../home/agents.yaml';
 
-export type Files = Record<string, string | Uint8Array>;
-
 export function scratchWorkspace(files: Files) {
-  const top = realpathSync(mkdtempSync(path.join(tmpdir(), 'baton-roster-')));
+  const top = temporaryFolder('roster');
   const root = path.join(top, 'project');
-  mkdirSync(root);
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
-    writeFileSync(path.join(root, name), content);
-  }
-  return { root, home: path.join(top, 'home'), remove: () => rmSync(top, { recursive: true, force: true }) };
+  writeFiles(root, files);
+  return { root, home: path.join(top, 'home'), remove: () => removeFolder(top) };
 }
 
 /** Loads these files from a real folder. Each problem also says which text it `marks`. */

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
 import { stringify } from 'yaml';
 import { configFromEnv, createCatalog } from '../../src/models/catalog';
@@ -10,24 +9,15 @@ import { resultOf } from '../../src/run/result';
 import { removeTree } from '../../src/shell/files';
 import { folderWorkspace } from '../../src/staging/workspace';
 import { call, say, startScriptedServer } from '../../src/testing';
+import { temporaryFolder, writeFiles } from './files';
+import { report, write } from './replies';
 
 export * from '../../src/testing';
+export * from './replies';
 
 /** A sub-task whose brief names it, so that the script can tell who is asking. */
 export const task = (id: string, more: object = {}) => ({ id, specialist: 'coder', description: `job:${id}`, ...more });
 export const plan = (...sub_tasks: object[]) => call('Plan', { context: 'Keep it small.', sub_tasks });
-export const report = (summary = 'Done.', more: object = {}) =>
-  call('Report', { status: 'complete', summary, ...more });
-export const blocked = (summary = 'Stuck.', more: object = {}) => report(summary, { status: 'blocked', ...more });
-export const write = (file_path: string, content = `${file_path}\n`) => call('Write', { file_path, content });
-export const edit = (file_path: string, old_string: string, new_string: string) =>
-  call('Edit', { file_path, old_string, new_string });
-
-export function signal() {
-  let fire: () => void = () => {};
-  const fired = new Promise<void>((resolve) => (fire = resolve));
-  return { fire, fired };
-}
 
 export const whoAsks = (request): string =>
   request.tools.includes('Verdict')
@@ -66,14 +56,10 @@ export async function scenario({
   server: serverOptions,
   patience,
 }: any) {
-  const folder = mkdtempSync(join(tmpdir(), 'baton-scenario-'));
+  const folder = temporaryFolder('scenario');
   const [root, home] = [join(folder, 'workspace'), join(folder, 'home')];
-  const save = (path: string, content: string | Uint8Array) => {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), content);
-  };
-  mkdirSync(root);
-  for (const [path, content] of Object.entries<any>(files)) save(path, content);
+  const save = (path: string, content: string | Uint8Array) => writeFiles(root, { [path]: content });
+  writeFiles(root, files);
   if (definitions) save('.baton/agents.yaml', stringify(definitions));
 
   const asked = new Map<string, number>();

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,21 +6,6 @@ import { bashTool } from '../../src/tools/bash';
 import { isSecret } from '../../src/tools/secrets';
 import { stage, textIn } from './staging';
 import { gateOn } from './tool-context';
-
-export const git = (cwd: string, ...args: string[]) =>
-  execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
-    cwd,
-    encoding: 'utf8',
-    stdio: 'pipe',
-  });
-
-export function commitAll(folder: string): void {
-  git(folder, 'init', '-q');
-  git(folder, 'config', 'user.name', 'Test');
-  git(folder, 'config', 'user.email', 'test@example.com');
-  git(folder, 'add', '-A');
-  git(folder, 'commit', '-qm', 'Start');
-}
 
 /** Every byte, mode and link below a folder, `.git` included. */
 export function snapshot(folder: string): Record<string, string> {

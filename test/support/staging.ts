@@ -1,38 +1,20 @@
-import { execFileSync } from 'node:child_process';
-import {
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { openJournal } from '../../src/run/journal';
 import { createReview } from '../../src/staging/review';
 import { createStaging } from '../../src/staging/staging';
 import { folderWorkspace } from '../../src/staging/workspace';
-
-const scratch: string[] = [];
-process.on('exit', () => scratch.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
+import { scratchFolder, writeFiles, type Files } from './files';
 
 export const numbered = (count: number, changes: Record<number, string> = {}) =>
   Array.from({ length: count }, (_, index) => `${changes[index + 1] ?? `line ${index + 1}`}\n`).join('');
 
 /** A real folder and journal, with attempts that the test plays by hand. */
-export function stage(files: Record<string, string | Uint8Array> = {}, buffers?: Map<string, string>) {
-  const folder = mkdtempSync(join(tmpdir(), 'baton-staging-'));
-  scratch.push(folder);
+export function stage(files: Files = {}, buffers?: Map<string, string>) {
+  const folder = scratchFolder('staging');
   const root = join(folder, 'project');
-  mkdirSync(root);
-  const save = (path: string, content: string | Uint8Array) => {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), content);
-  };
-  for (const [path, content] of Object.entries(files)) save(path, content);
+  const save = (path: string, content: string | Uint8Array) => writeFiles(root, { [path]: content });
+  writeFiles(root, files);
   const workspace = {
     ...folderWorkspace(root),
     buffers: buffers && {
@@ -124,11 +106,3 @@ export function snapshot(root: string, folder = ''): Record<string, string> {
   });
   return Object.fromEntries(entries);
 }
-
-export const git = (cwd: string, args: string, input?: string) =>
-  execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args.split(' ')], {
-    cwd,
-    input,
-    encoding: 'utf8',
-    stdio: 'pipe',
-  });

@@ -1,5 +1,5 @@
 import type { FrameLocator } from 'playwright-core';
-import { call, startScriptedServer, type Script, type ScriptedServer } from '../../src/testing/scripted-server';
+import { startScriptedServer, type Script, type ScriptedServer } from '../../src/testing/scripted-server';
 import { useEditor, type Editor, type EditorOptions } from './editor';
 
 /** An editor whose model is a scripted server. Each test sets the script that it needs. */
@@ -37,12 +37,3 @@ export async function coordinate(editor: Editor, text: string): Promise<FrameLoc
 
 export const runStatus = (task: FrameLocator, status: string) =>
   task.locator('.run-bar').getByText(status, { exact: true });
-
-export const report = (summary: string, status = 'complete') => call('Report', { status, summary });
-
-/** A promise for a script to wait on, and the function that lets it go on. */
-export function gate() {
-  let open = () => {};
-  const opened = new Promise<void>((resolve) => (open = resolve));
-  return { open, opened };
-}

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { call, say } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
-import { coordinate, gate, report, runStatus, useScriptedEditor } from '../support/task-view';
+import { report, signal } from '../support/replies';
+import { coordinate, runStatus, useScriptedEditor } from '../support/task-view';
 
 const AGENTS = `
 agents:
@@ -22,20 +23,20 @@ describe('approvals and questions', function () {
   afterEach(() => assert.deepEqual(model.server.faults, []));
 
   it('queues the requests of all agents, and holds up only those that ask', async () => {
-    const [second, third] = [gate(), gate()];
+    const [second, third] = [signal(), signal()];
     model.script = async ({ tools, turn, prompt }) => {
       if (tools.includes('Plan')) return turn ? say('All answered.') : plan('shell', 'secret', 'curious', 'free');
       if (turn || prompt.includes('Be free.')) return report('Done.');
       if (prompt.includes('Be shell.')) return call('Bash', { command: 'node -p "6*7"' });
-      if (prompt.includes('Be secret.')) return second.opened.then(() => call('Read', { file_path: '.env' }));
-      return third.opened.then(() => call('Ask', { question: 'Which colour?', options: ['Red', 'Blue'] }));
+      if (prompt.includes('Be secret.')) return second.fired.then(() => call('Read', { file_path: '.env' }));
+      return third.fired.then(() => call('Ask', { question: 'Which colour?', options: ['Red', 'Blue'] }));
     };
     const task = await coordinate(editor(), 'Ask for things');
     const card = task.getByRole('region', { name: 'Needs you' });
     await card.getByText('Allow Bash for runner (shell)?').waitFor();
-    second.open();
+    second.fire();
     await card.getByText('1/2').waitFor();
-    third.open();
+    third.fire();
     await editor().statusBar('3 need you').waitFor();
     await editor()
       .treeItem('Subagents', /^free, complete/)
@@ -61,11 +62,11 @@ describe('approvals and questions', function () {
   });
 
   it('notifies when the view is hidden, and stores an edited rule for later runs', async () => {
-    const hidden = gate();
+    const hidden = signal();
     let command = 'node -p 1';
     model.script = async ({ tools, turn }) => {
       if (tools.includes('Plan')) return turn ? say('It ran.') : plan('again');
-      await hidden.opened;
+      await hidden.fired;
       return turn ? report('Done.') : call('Bash', { command });
     };
     await coordinate(editor(), 'Run it');
@@ -73,7 +74,7 @@ describe('approvals and questions', function () {
       .treeItem('Subagents', /^again, running/)
       .waitFor();
     await editor().command('View: Show Explorer');
-    hidden.open();
+    hidden.fire();
     await editor().notification('runner needs your approval').getByRole('button', { name: 'Show' }).click();
 
     const task = await editor().webview('task');

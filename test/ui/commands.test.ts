@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { call, say } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
 import { CHANGE_GREET, FIX_APP, NPM_WORKSPACE } from '../support/npm-workspace';
+import { report } from '../support/replies';
 import { onlyChanges } from '../support/review-editor';
 import { snapshot } from '../support/shell';
-import { coordinate, report, useScriptedEditor } from '../support/task-view';
+import { coordinate, useScriptedEditor } from '../support/task-view';
 
 describe('commands and checks', function () {
   const { '.baton/agents.yaml': _, ...files } = NPM_WORKSPACE;

@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { call, say } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
-import { coordinate, gate, report, runStatus, useScriptedEditor } from '../support/task-view';
+import { report, signal } from '../support/replies';
+import { coordinate, runStatus, useScriptedEditor } from '../support/task-view';
 
 const EDITS = {
   limit: {
@@ -48,7 +49,7 @@ describe('coordinating a task', function () {
     git('add', '.');
     git('commit', '-qm', 'Start');
     const before = IDS.map((id) => editor().read(EDITS[id].file_path));
-    const middle = gate();
+    const middle = signal();
     const asked: Id[] = [];
     model.script = async ({ tools, turn, prompt }) => {
       if (tools.includes('Plan')) {
@@ -68,7 +69,7 @@ describe('coordinating a task', function () {
       }
       const id = IDS.find((id) => prompt.includes(`Add the ${id} for`) && !asked.includes(id)) as Id;
       asked.push(id);
-      if (id === 'helper' || id === 'docs') await middle.opened;
+      if (id === 'helper' || id === 'docs') await middle.fired;
       return [say(`I will put the ${id} in place.`), call('Edit', EDITS[id]), report(`The ${id} is in.`)];
     };
 
@@ -88,7 +89,7 @@ describe('coordinating a task', function () {
     assert.equal(await graph.getByRole('treeitem').count(), 4);
     assert.equal(await task.locator('.composer textarea:focus').count(), 1, 'the run took the focus');
     await editor().screenshot('coordinate-running');
-    middle.open();
+    middle.fire();
 
     await runStatus(task, 'Complete').waitFor();
     await task.getByText('256 segments', { exact: true }).waitFor();

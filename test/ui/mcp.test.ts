@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { call, say } from '../../src/testing/scripted-server';
 import { referenceServer, startProtectedServer } from '../support/mcp';
-import { coordinate, report, useScriptedEditor } from '../support/task-view';
+import { report } from '../support/replies';
+import { coordinate, useScriptedEditor } from '../support/task-view';
 
 const queueOf = (task) => task.getByRole('region', { name: 'Needs you' });
 

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { say, type ScriptedServer, startScriptedServer } from '../../src/testing/scripted-server';
 import { chunk, startChatServer } from '../support/chat-server';
 import { eventually, useEditor } from '../support/editor';
-import { closeServers, closing, listen } from '../support/models';
 import { startCompanyNetwork } from '../support/proxy';
+import { closeServers, closing, listen } from '../support/servers';
 import { coordinate } from '../support/task-view';
 
 const KEY = 'sk-the-right-key';

@@ -12,10 +12,9 @@ import {
   jobOf,
   nodeOf,
   nodeSays,
-  report,
   startTask,
 } from '../support/panel';
-import { gate } from '../support/task-view';
+import { report, signal } from '../support/replies';
 
 const AGENTS = `
 agents:
@@ -59,7 +58,7 @@ const PLAN = [
 
 describe('evidence and patterns in the run panel', function () {
   inOneScenario(this);
-  const midway = gate();
+  const midway = signal();
   let server: Awaited<ReturnType<typeof startScriptedServer>>;
   let panel: FrameLocator;
 
@@ -85,7 +84,7 @@ describe('evidence and patterns in the run panel', function () {
         ];
       case 'review':
         return [
-          pause(midway.opened),
+          pause(midway.fired),
           report('One minor point.', { findings: [{ path: 'src/sum.js', line: 2, message: 'Strings are joined.' }] }),
         ];
       case 'squad': {
@@ -132,7 +131,7 @@ describe('evidence and patterns in the run panel', function () {
     await nodeOf(panel, 'fix').click();
     await section('Evidence').waitFor();
     await editor().screenshot('panel-running');
-    midway.open();
+    midway.fire();
     await allowUntil(() => panel.getByRole('status').getByText('Complete').isVisible());
   });
 

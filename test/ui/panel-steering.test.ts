@@ -12,14 +12,13 @@ import {
   jobOf,
   nodeOf,
   nodeSays,
-  report,
   startTask,
 } from '../support/panel';
-import { gate } from '../support/task-view';
+import { report, signal } from '../support/replies';
 
 describe('steering and inspecting a run in the panel', function () {
   inOneScenario(this);
-  const [work, slowWork] = [gate(), gate()];
+  const [work, slowWork] = [signal(), signal()];
   let server: Awaited<ReturnType<typeof startScriptedServer>>;
   let panel: FrameLocator;
   let overloaded = false;
@@ -42,8 +41,8 @@ describe('steering and inspecting a run in the panel', function () {
       return [say('Read'), streamError()];
     }
     if (request.turn === 0)
-      return [pause(work.opened), call('Read', { file_path: job === 'api' ? 'missing.js' : 'src/store.js' })];
-    return job === 'cli' ? [pause(slowWork.opened), report('cli is done.')] : report(`${job} is done.`);
+      return [pause(work.fired), call('Read', { file_path: job === 'api' ? 'missing.js' : 'src/store.js' })];
+    return job === 'cli' ? [pause(slowWork.fired), report('cli is done.')] : report(`${job} is done.`);
   }
 
   const editor = useEditor(this, async () => {
@@ -123,7 +122,7 @@ describe('steering and inspecting a run in the panel', function () {
   it('runs the plan as it was edited, and counts the team', async () => {
     await button('Approve plan').click();
     await panel.getByText('4 requested · 2 active · 2 queued · 0 completed').waitFor();
-    work.open();
+    work.fire();
     await panel.getByText('4 requested · 1 active · 0 queued · 3 completed').waitFor();
     const store = requestOf('store')!;
     assert.match(store.prompt, /Only read the store[^]*api is done|api is done[^]*Only read the store/);
@@ -141,7 +140,7 @@ describe('steering and inspecting a run in the panel', function () {
     // Messages keep their order, so the engine has heard of the pause once this transcript arrives.
     await nodeOf(panel, 'docs').click();
     await detailsOf(panel).getByText('docs is done.').waitFor();
-    slowWork.open();
+    slowWork.fire();
     await button('Resume').click();
     await panel.getByText('4 requested · 0 active · 0 queued · 4 completed').waitFor();
     await panel.getByRole('status').getByText('Complete').waitFor();

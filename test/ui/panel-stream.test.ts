@@ -4,12 +4,12 @@ import { call, pause, rawCall, say, type ScriptedReply } from '../../src/testing
 import type { ScriptedRequest } from '../../src/testing/scripted-request';
 import { startScriptedServer } from '../../src/testing/scripted-server';
 import { eventually, useEditor } from '../support/editor';
-import { detailsOf, entry, inOneScenario, jobOf, nodeOf, nodeSays, report, startTask } from '../support/panel';
-import { gate } from '../support/task-view';
+import { detailsOf, entry, inOneScenario, jobOf, nodeOf, nodeSays, startTask } from '../support/panel';
+import { report, signal } from '../support/replies';
 
 describe('the run panel, while a run streams', function () {
   inOneScenario(this);
-  const [restOfPlan, talk, moreTalk, lastWords] = [gate(), gate(), gate(), gate()];
+  const [restOfPlan, talk, moreTalk, lastWords] = [signal(), signal(), signal(), signal()];
   let server: Awaited<ReturnType<typeof startScriptedServer>>;
   let panel: FrameLocator;
 
@@ -28,11 +28,11 @@ describe('the run panel, while a run streams', function () {
       case 'talk':
         if (request.turn > 0) return report('I talked.');
         return [
-          pause(talk.opened),
+          pause(talk.fired),
           ...messages(1, 500),
-          pause(moreTalk.opened),
+          pause(moreTalk.fired),
           ...messages(501, 20),
-          pause(lastWords.opened),
+          pause(lastWords.fired),
           call('Read', { file_path: 'notes.md' }),
         ];
       case 'hostile':
@@ -40,7 +40,7 @@ describe('the run panel, while a run streams', function () {
       case 'stuck':
         return request.text.includes('stopped')
           ? report('It worked this time.')
-          : [say('Working.'), pause(gate().opened)];
+          : [say('Working.'), pause(signal().fired)];
       case 'last':
         return report('Done.');
       default: {
@@ -49,7 +49,7 @@ describe('the run panel, while a run streams', function () {
         return rawCall(
           'Plan',
           `{"context":"","sub_tasks":[${json(entry('talk', 'explorer', 'Talk.'), entry('hostile', 'explorer', 'Quote.'))},`,
-          pause(restOfPlan.opened),
+          pause(restOfPlan.fired),
           `${json(entry('last', 'explorer', 'Sum up.', { dependencies: ['talk', 'hostile'] }), entry('stuck', 'explorer', 'Hang.'))}]}`,
         );
       }
@@ -68,7 +68,7 @@ describe('the run panel, while a run streams', function () {
     assert.equal(await panel.locator('body').evaluate(() => document.hasFocus()), false);
     const places = () => Promise.all(['talk', 'hostile'].map((id) => nodeOf(panel, id).boundingBox()));
     const before = await places();
-    restOfPlan.open();
+    restOfPlan.fire();
     await nodeSays(panel, 'last', /Waiting.*after talk, hostile/);
     await nodeOf(panel, 'stuck').waitFor();
     assert.deepEqual(await places(), before);
@@ -91,7 +91,7 @@ describe('the run panel, while a run streams', function () {
       (window as any).heard = [];
       window.addEventListener('message', ({ data }) => (window as any).heard.push(data));
     });
-    talk.open();
+    talk.fire();
     await eventually(async () => assert.ok(await isInView('Message 500.')));
     const heard: any[] = await panel.locator('body').evaluate(() => (window as any).heard);
     assert.deepEqual(
@@ -117,12 +117,12 @@ describe('the run panel, while a run streams', function () {
     await editor().page.mouse.wheel(0, -2000);
     const latest = panel.getByRole('button', { name: 'Latest' });
     await latest.waitFor();
-    moreTalk.open();
+    moreTalk.fire();
     await transcript.getByText('Message 520.').waitFor();
     assert.equal(await isInView('Message 520.'), false);
     await latest.click();
     await eventually(async () => assert.ok(await isInView('Message 520.')));
-    lastWords.open();
+    lastWords.fire();
     await eventually(async () => assert.ok(await isInView('I talked.')));
   });
 

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { call, say } from '../../src/testing/scripted-server';
 import { patchOf, startAgent } from '../support/a2a';
 import { eventually } from '../support/editor';
-import { coordinate, gate, runStatus, useScriptedEditor } from '../support/task-view';
+import { signal } from '../support/replies';
+import { coordinate, runStatus, useScriptedEditor } from '../support/task-view';
 
 describe('a remote agent', function () {
   const { editor, model } = useScriptedEditor(this, { env: { TRANSLATOR_TOKEN: 'a-token-for-the-translator' } });
@@ -19,10 +20,10 @@ describe('a remote agent', function () {
   }
 
   it('is shown its work only after consent, is drawn while it works, and has its patch staged', async () => {
-    const release = gate();
+    const release = signal();
     agent = await startAgent(async (turn) => {
       turn.status('WORKING', 'Looking up the greeting');
-      await release.opened;
+      await release.fired;
       turn.answer('The greeting is in French now.');
       turn.patch(patchOf('greeting.txt', 'Hello', 'Bonjour'));
     });
@@ -54,7 +55,7 @@ describe('a remote agent', function () {
       .getByText(/It is unconfined/)
       .first()
       .waitFor();
-    release.open();
+    release.fire();
     await runStatus(task, 'Complete').waitFor();
     await panel.getByText('Stage its patch').waitFor();
     await inBothThemes('staged');

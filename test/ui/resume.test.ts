@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { call, say, stall } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
-import { composerOf, coordinate, report, runStatus, useScriptedEditor } from '../support/task-view';
+import { report } from '../support/replies';
+import { composerOf, coordinate, runStatus, useScriptedEditor } from '../support/task-view';
 
 const write = (name: string) => [call('Write', { file_path: name, content: `${name}\n` }), report(`Wrote ${name}.`)];
 const writer = (id: string, ...dependencies: string[]) => ({

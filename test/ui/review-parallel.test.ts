@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { call, pause, say } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
-import { edit, onlyChanges, rightSide } from '../support/review-editor';
-import { git } from '../support/staging';
-import { coordinate, gate, report, useScriptedEditor } from '../support/task-view';
+import { git } from '../support/git';
+import { edit, report, signal } from '../support/replies';
+import { onlyChanges, rightSide } from '../support/review-editor';
+import { coordinate, useScriptedEditor } from '../support/task-view';
 
 const CART = `export interface Item {
   price: number;
@@ -23,25 +24,25 @@ describe('reviewing parallel work', function () {
   const { editor, model } = useScriptedEditor(this, { files, theme: 'light' });
   const row = (name: string | RegExp) => editor().treeItem('Changes', name);
   const activeTab = (name: string) => editor().page.locator('.tab.active', { hasText: name });
-  const [started, slow] = [gate(), gate()];
+  const [started, slow] = [signal(), signal()];
 
   it('shows finished work while others go on', async () => {
     const jobs = {
       counts: () => [
-        pause(started.opened),
+        pause(started.fired),
         edit('src/cart.ts', 'item.price, 0', 'item.price * item.count, 0'),
         edit('src/cart.ts', '0.2', '0.19'),
         report('Counted.'),
       ],
       tax: ({ turn }) => {
-        started.open();
+        started.fire();
         return turn
           ? report('Left as it is.')
-          : [pause(slow.opened), edit('src/cart.ts', '0.2', '0.25'), report('Raised.')];
+          : [pause(slow.fired), edit('src/cart.ts', '0.2', '0.25'), report('Raised.')];
       },
       docs: () => [
         call('Write', { file_path: 'docs/tax.md', content: 'Half done\n' }),
-        report('No source for the rate.', 'blocked'),
+        report('No source for the rate.', { status: 'blocked' }),
       ],
     };
     const sub_tasks = Object.keys(jobs).map((id) => ({
@@ -62,7 +63,7 @@ describe('reviewing parallel work', function () {
   });
 
   it('opens a conflict between two sub-tasks, and keeps the side that is chosen', async () => {
-    slow.open();
+    slow.fire();
     await row(/tax and other proposed work/).click();
     await activeTab('cart.ts: proposal ↔ tax').waitFor();
     await rightSide(editor()).locator('.view-line', { hasText: '0.25' }).waitFor();

@@ -3,8 +3,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { call } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
-import { edit, onlyChanges, planned, rightSide, runTask } from '../support/review-editor';
-import { git, numbered } from '../support/staging';
+import { git } from '../support/git';
+import { edit } from '../support/replies';
+import { onlyChanges, planned, rightSide, runTask } from '../support/review-editor';
+import { numbered } from '../support/staging';
 import { useScriptedEditor } from '../support/task-view';
 
 const text = (changes?) => numbered(24, changes);

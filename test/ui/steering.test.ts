@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { call, say } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
-import { composerOf, coordinate, gate, report, runStatus, sendMessage, useScriptedEditor } from '../support/task-view';
+import { report, signal } from '../support/replies';
+import { composerOf, coordinate, runStatus, sendMessage, useScriptedEditor } from '../support/task-view';
 
 const AGENTS = `
 agents:
@@ -25,11 +26,11 @@ describe('steering a run', function () {
   afterEach(() => assert.deepEqual(model.server.faults, []));
 
   it('delivers a message to one running subagent, once, at its next turn', async () => {
-    const release = gate();
+    const release = signal();
     model.script = async ({ tools, turn, prompt }) => {
       if (tools.includes('Plan'))
         return turn ? say('Both are studied.') : call('Plan', { sub_tasks: [worker('north'), worker('south')] });
-      await release.opened;
+      await release.fired;
       return turn ? report(`Studied: ${prompt.length}`) : call('Read', { file_path: 'a.txt' });
     };
     const task = await coordinate(editor(), 'Study both sides');
@@ -38,7 +39,7 @@ describe('steering a run', function () {
     await sendMessage(task, 'Mind the ice.');
     await task.getByText('Queued for its next turn').waitFor();
     await editor().screenshot('message-subagent');
-    release.open();
+    release.fire();
 
     await runStatus(task, 'Complete').waitFor();
     const last = (id: string) => model.server.requests.findLast(({ prompt }) => prompt.includes(`Study ${id}.`))?.text;
@@ -56,11 +57,11 @@ describe('steering a run', function () {
   });
 
   it('counts a team, stops one member and retries it', async () => {
-    const release = gate();
+    const release = signal();
     model.script = async ({ tools, turn }) => {
       const sub_tasks = ['w1', 'w2', 'w3'].map((id) => worker(id));
       if (tools.includes('Plan')) return turn ? say('The team is done.') : call('Plan', { team: 3, sub_tasks });
-      await release.opened;
+      await release.fired;
       return report('Studied.');
     };
     const task = await coordinate(editor(), 'Use 3 agents');
@@ -76,20 +77,20 @@ describe('steering a run', function () {
     await editor()
       .treeItem('Subagents', /^w1, waiting/)
       .waitFor();
-    release.open();
+    release.fire();
     await task.getByText('3 requested · 0 active · 0 queued · 3 completed').waitFor();
     await runStatus(task, 'Complete').waitFor();
   });
 
   it('pauses and resumes, reassigns one waiting sub-task and skips another', async () => {
-    const release = gate();
+    const release = signal();
     const sub_tasks = [
       worker('lead-in'),
       ...['moved', 'dropped'].map((id) => worker(id, { dependencies: ['lead-in'] })),
     ];
     model.script = async ({ tools, turn }) => {
       if (tools.includes('Plan')) return turn ? say('Rearranged.') : call('Plan', { sub_tasks });
-      await release.opened;
+      await release.fired;
       return report('Studied.');
     };
     const task = await coordinate(editor(), 'Rearrange');
@@ -110,7 +111,7 @@ describe('steering a run', function () {
 
     await editor().command('Baton: Pause run');
     await editor().statusBar('Pausing').waitFor();
-    release.open();
+    release.fire();
     await runStatus(task, 'Paused').waitFor();
     assert.ok(model.server.requests.every(({ system }) => !system.includes('support desk')));
     await task.getByRole('button', { name: 'Resume' }).click();

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { call, say } from '../../src/testing/scripted-server';
 import { accessibilityFaults } from '../support/panel';
-import { composerOf, coordinate, gate, report, runStatus, useScriptedEditor } from '../support/task-view';
+import { report, signal } from '../support/replies';
+import { composerOf, coordinate, runStatus, useScriptedEditor } from '../support/task-view';
 
 const AGENTS = `
 agents:
@@ -39,18 +40,18 @@ describe('the Task view, for every user', function () {
     await (await editor().webview('task')).getByText('Coordinate a task').waitFor();
     await check('empty');
 
-    const written = gate();
+    const written = signal();
     model.script = async ({ tools, turn, prompt }) => {
       if (tools.includes('Plan')) return turn ? say('The tables are renamed.') : call('Plan', { sub_tasks: SUB_TASKS });
       const file_path = /Write (\w+\.txt)/.exec(prompt)?.[1];
       if (file_path) return [call('Write', { file_path, content: 'x\n' }), report('Written.')];
-      if (prompt.includes('Audit.')) return report('There is no audit log to read.', 'blocked');
-      await written.opened;
+      if (prompt.includes('Audit.')) return report('There is no audit log to read.', { status: 'blocked' });
+      await written.fired;
       return turn ? report('Refused.') : call('Bash', { command: 'npm run migrate -- --database=staging' });
     };
     const task = await coordinate(editor(), 'Rename the tables');
     await task.getByText('2 files to review').waitFor();
-    written.open();
+    written.fire();
     await task.getByRole('button', { name: 'Once' }).waitFor();
     await check('light');
     await editor().setTheme('high-contrast');

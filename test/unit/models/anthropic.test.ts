@@ -5,7 +5,8 @@ import Anthropic from '@anthropic-ai/sdk';
 import { createCatalog } from '../../../src/models/catalog';
 import { type Message, text } from '../../../src/protocol/conversation';
 import { call, rawCall, say, think } from '../../../src/testing/scripted-server';
-import { ask, closeServers, listen, requestFor, scripted } from '../../support/models';
+import { ask, requestFor, scripted } from '../../support/models';
+import { closeServers, listen } from '../../support/servers';
 
 describe('the Anthropic provider', () => {
   afterEach(closeServers);

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { type Message, text } from '../../../src/protocol/conversation';
 import { say, type ScriptedRequest } from '../../../src/testing/scripted-server';
-import { ask, closeServers, requestFor, scripted } from '../../support/models';
+import { ask, requestFor, scripted } from '../../support/models';
+import { closeServers } from '../../support/servers';
 
 const system = 'A rule. '.repeat(1000);
 const marked = (part: unknown) => JSON.stringify(part ?? null).includes('cache_control');

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { configFromEnv, createCatalog } from '../../../src/models/catalog';
 import { httpError, say, type ScriptedBlock } from '../../../src/testing/scripted-server';
-import { ask, closeServers, scripted } from '../../support/models';
+import { ask, scripted } from '../../support/models';
+import { closeServers } from '../../support/servers';
 
 describe('the model catalog', () => {
   afterEach(closeServers);

@@ -3,7 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createCatalog } from '../../../src/models/catalog';
 import { text } from '../../../src/protocol/conversation';
 import { drop, httpError, pause, rawCall, say, stall, streamError } from '../../../src/testing/scripted-server';
-import { ask, closeServers, gate, listen, requestFor, scripted } from '../../support/models';
+import { ask, requestFor, scripted } from '../../support/models';
+import { signal } from '../../support/replies';
+import { closeServers, listen } from '../../support/servers';
 
 const times = <Value>(count: number, make: (n: number) => Value) => Array.from({ length: count }, (_, n) => make(n));
 
@@ -32,9 +34,9 @@ describe('API faults', () => {
     const { model, catalog } = await scripted(() =>
       arrivals.push(performance.now()) === 1 ? httpError(429, { headers: { 'retry-after-ms': '150' } }) : say('Hi.'),
     );
-    const refused = gate();
-    const first = ask(model, requestFor(), { onEvent: refused.open });
-    await refused.opened;
+    const refused = signal();
+    const first = ask(model, requestFor(), { onEvent: refused.fire });
+    await refused.fired;
     await Promise.all([first.reply, ask(await catalog.resolve('claude-sonnet-5-6')).reply]);
     assert.ok(arrivals.slice(1).every((at) => at - arrivals[0]! >= 149));
   });

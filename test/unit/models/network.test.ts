@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { say, startScriptedServer } from '../../../src/testing/scripted-server';
-import { closeServers, closing } from '../../support/models';
 import { startCompanyNetwork } from '../../support/proxy';
+import { closeServers, closing } from '../../support/servers';
 
 // Node reads extra certificates only when it starts.
 const ASK = `

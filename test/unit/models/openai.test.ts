@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { createCatalog } from '../../../src/models/catalog';
 import { type Message, text } from '../../../src/protocol/conversation';
 import { type ChatReply, type ChatRequest, chunk, startChatServer } from '../../support/chat-server';
-import { ask, closeServers, requestFor } from '../../support/models';
+import { ask, requestFor } from '../../support/models';
+import { closeServers } from '../../support/servers';
 
 async function local(script: (request: ChatRequest) => ChatReply, pages?: Record<string, unknown>) {
   const server = await startChatServer(script, pages);

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { appendFileSync, mkdtempSync, readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, readFileSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { hashLine, journalFile, openJournal } from '../../../src/run/journal';
+import { scratchFolder } from '../../support/files';
 import { blocked, plan, scenario, task, useScenarios } from '../../support/scenario';
 
 const note = (text: string) => ({ kind: 'noticed' as const, severity: 'info' as const, text });
@@ -18,10 +18,7 @@ const stored = (state) =>
 
 describe('the journal', () => {
   useScenarios();
-  let scratch: string;
-  before(() => (scratch = mkdtempSync(join(tmpdir(), 'baton-journal-'))));
-  after(() => rmSync(scratch, { recursive: true }));
-  const fresh = () => mkdtempSync(join(scratch, 'run-'));
+  const fresh = () => scratchFolder('journal');
 
   it('keeps every whole line, and an unbroken chain, wherever a crash cuts it', async () => {
     await fc.assert(

@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { createStaging } from '../../../src/staging/staging';
 import { folderWorkspace } from '../../../src/staging/workspace';
-import { commitAll, disposeShells, git, shellOn, snapshot } from '../../support/shell';
+import { commitAll, git } from '../../support/git';
+import { disposeShells, shellOn, snapshot } from '../../support/shell';
 import { stage } from '../../support/staging';
 
 const FILES = { '.gitignore': 'dist\n*.log\n.env\n', 'a.txt': 'a\n', 'src/b.txt': 'b\n', 'src/deep/c.txt': 'c\n' };
@@ -154,7 +155,7 @@ for (const backend of ['overlay', 'copy', 'unconfined'] as const) {
 
     it('stages a tracked file even where a pattern ignores it, and honours nested ignore files', async () => {
       const { root, agent } = repository({ 'dist/index.js': 'v1' });
-      git(root, 'add', '-f', 'dist/index.js');
+      git(root, ['add', '-f', 'dist/index.js']);
       const a = await agent();
       await a.sh(
         `echo v2 > dist/index.js; touch dist/other.js; mkdir cache; echo '*' > cache/.gitignore; touch cache/x`,
@@ -184,7 +185,7 @@ for (const backend of ['overlay', 'copy', 'unconfined'] as const) {
     it('cannot move the branch of a linked worktree', async () => {
       const main = repository();
       const linked = stage();
-      git(main.root, 'worktree', 'add', '-q', '-b', 'side', linked.root);
+      git(main.root, ['worktree', 'add', '-q', '-b', 'side', linked.root]);
       const before = snapshot(main.root);
       const a = await shellOn(linked, backend).agent();
       await a.bash('echo x > a.txt; git commit -qam x');
@@ -286,7 +287,7 @@ for (const backend of ['overlay', 'copy', 'unconfined'] as const) {
         'tls/server.key': 'hush2',
         '.npmrc': 'fund=false',
       });
-      git(root, 'remote', 'add', 'origin', 'https://me:hush3@example.com/x.git');
+      git(root, ['remote', 'add', 'origin', 'https://me:hush3@example.com/x.git']);
       let allow = false;
       const a = await agent('a', { ask: () => assert.ok(allow, 'The user refused.') });
       await a.sh('true');

@@ -8,7 +8,8 @@ import { pendingChanges } from '../../../src/protocol/review';
 import { createReview } from '../../../src/staging/review';
 import { createStaging } from '../../../src/staging/staging';
 import { folderWorkspace } from '../../../src/staging/workspace';
-import { git, numbered, snapshot, stage } from '../../support/staging';
+import { git } from '../../support/git';
+import { numbered, snapshot, stage } from '../../support/staging';
 
 const utf16 = (text: string) => Buffer.from(`\ufeff${text}`, 'utf16le');
 

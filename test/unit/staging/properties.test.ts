@@ -5,7 +5,8 @@ import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { diffLines, withEdits } from '../../../src/staging/lines';
 import { mergeLines } from '../../../src/staging/merge';
-import { git, stage } from '../../support/staging';
+import { git } from '../../support/git';
+import { stage } from '../../support/staging';
 
 const runs = (numRuns: number) => ({ seed: 7, numRuns });
 const ending = fc.constantFrom('\n', '\r\n', '  \n', '\r');

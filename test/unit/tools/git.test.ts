@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { agentOn, writeFiles } from '../../support/tool-agent';
+import { writeFiles } from '../../support/files';
+import { agentOn } from '../../support/tool-agent';
 
 async function repository(options = {}) {
   const agent = await agentOn({ 'src/a.ts': 'one\ntwo\n', '.env': 'KEY=hunter2\n', top: 'top\n' }, options);
