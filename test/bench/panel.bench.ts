@@ -21,7 +21,7 @@ const STREAMED = Array.from(
 async function lengthenTranscript(home: string, entries: number): Promise<void> {
   const file = readdirSync(home, { recursive: true, encoding: 'utf8' }).find((path) => path.endsWith('.jsonl'))!;
   const folder = dirname(join(home, file));
-  const journal = await openJournal(folder, basename(folder));
+  const journal = openJournal(folder, basename(folder));
   await journal.hold(() => {
     const { model, prompt } = [...journal.state.attempts.values()].find(({ subTask }) => subTask === 't0')!;
     const origin = { subTask: 't0', attempt: 'long', agent: 'explorer' };

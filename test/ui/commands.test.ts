@@ -78,7 +78,7 @@ describe('commands and checks', function () {
   });
 
   it('opens a terminal in the proposal, where changes are dropped', async () => {
-    await editor().configure({ 'terminal.integrated.gpuAcceleration': 'off' });
+    editor().configure({ 'terminal.integrated.gpuAcceleration': 'off' });
     const before = snapshot(editor().workspace);
     await editor().command('Baton: Open terminal in proposal');
     await terminal()
