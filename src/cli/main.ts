@@ -175,7 +175,7 @@ program
 
 program
   .command('clean')
-  .description('delete old runs that hold no unapplied work')
+  .description('delete old, complete runs that hold no unapplied work')
   .option('--days <n>', 'how old', number, 30)
   .action(async ({ days }: { days: number }) =>
     console.log(`Deleted ${(await engineIn().cleanUp(days)).length} of the stored runs.`),

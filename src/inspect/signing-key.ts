@@ -1,4 +1,4 @@
-import { createHash, createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
+import { createPrivateKey, createPublicKey, generateKeyPairSync, hash, type KeyObject } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
@@ -26,9 +26,7 @@ export function signingKey(home: string): KeyObject {
 }
 
 export const fingerprintOf = (publicKey: KeyObject): string =>
-  createHash('sha256')
-    .update(publicKey.export({ type: 'spki', format: 'der' }))
-    .digest('hex');
+  hash('sha256', publicKey.export({ type: 'spki', format: 'der' }));
 
 /** The fingerprint of the user's key, if they have one. */
 export const ownFingerprint = (home: string): string | undefined =>

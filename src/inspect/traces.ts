@@ -7,11 +7,11 @@ import {
   type ReadableSpan,
   type SpanExporter,
 } from '@opentelemetry/sdk-trace';
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { version } from '../../package.json';
-import { messageOf } from '../protocol/format';
+import { codeOf, messageOf } from '../protocol/format';
 import type { Run } from '../run/api';
 import type { Collector } from './collector';
 import { spansOf, stretchesOf, toolNamesOf, type SpanRecord } from './spans';
@@ -34,8 +34,7 @@ async function exporterFor({ url, protocol }: Collector): Promise<SpanExporter> 
 
 /** The ids follow from `seed`, so a trace that is sent twice is the same trace. */
 async function record(records: SpanRecord[], seed: string): Promise<ReadableSpan[]> {
-  const id = (part: string | number, length: number) =>
-    createHash('sha256').update(`${seed} ${part}`).digest('hex').slice(0, length);
+  const id = (part: string | number, length: number) => hash('sha256', `${seed} ${part}`).slice(0, length);
   const spans = new Map<SpanRecord | undefined, Span>();
   const exporter = new InMemorySpanExporter();
   const provider = new TracerProvider({
@@ -80,7 +79,7 @@ function claim(file: string): boolean {
     writeFileSync(file, '', { flag: 'wx' });
     return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
+    if (codeOf(error) === 'EEXIST') return false;
     throw error;
   }
 }

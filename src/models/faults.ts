@@ -1,5 +1,5 @@
 import { ModelError } from '../agent/model';
-import { headline, messageOf } from '../protocol/format';
+import { codeOf, headline, messageOf } from '../protocol/format';
 import type { Connection, Remedies } from './config';
 
 /** A fault that another try may not meet. Its message is a sentence. */
@@ -120,7 +120,7 @@ export function faultOfConnection({ provider, host, remedies }: Server, error: u
   let root = error;
   while (root instanceof Error && root.cause) root = root.cause;
   if (root instanceof ModelError) return root;
-  const code = root instanceof Error && 'code' in root && typeof root.code === 'string' ? root.code : undefined;
+  const code = codeOf(root);
   const said = `(${code ?? headline(messageOf(root), 200)})`;
   const hints = { remedy: remedies.address(provider) };
   if (code && /CERT|SIGNATURE/.test(code))

@@ -38,6 +38,10 @@ export const someOf = (names: readonly string[], shown = 10): string =>
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+/** Such as `ENOENT`. */
+export const codeOf = (error: unknown): string | undefined =>
+  error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+
 /** Keeps the start and the end of a text that is too long, and says how much was cut. */
 export function clip(value: string, length: number): string {
   if (value.length <= length) return value;

@@ -1,6 +1,7 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { codeOf } from '../protocol/format';
 import { decodeText } from '../staging/text';
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
@@ -15,8 +16,7 @@ export interface Place {
   buffers?: ReadonlyMap<string, string>;
 }
 
-const isMissing = (error: unknown): boolean =>
-  error instanceof Error && 'code' in error && (error.code === 'ENOENT' || error.code === 'ENOTDIR');
+const isMissing = (error: unknown): boolean => codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
 
 /** A definitions file, in its place. */
 export interface Origin {

@@ -1,5 +1,5 @@
 /** The one queue of things that only the user can settle. Only whoever asks waits. */
-import { createHash, randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import type { Origin } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import type { Answer, Ask } from '../protocol/requests';
@@ -34,10 +34,7 @@ interface Pending {
   resolve(answer: Answer): void;
 }
 
-const digestOf = ({ title, detail }: ConsentEntry): string =>
-  createHash('sha256')
-    .update(JSON.stringify([title, detail]))
-    .digest('hex');
+const digestOf = ({ title, detail }: ConsentEntry): string => hash('sha256', JSON.stringify([title, detail]));
 
 const workspaceKey = ({ workspace }: Host): string => workspace.roots.map(({ path }) => path).join(', ');
 

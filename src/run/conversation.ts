@@ -1,5 +1,5 @@
 /** Puts one agent to work in the loop, whatever its role: its model, its gate, its prompt and its messages. */
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { chainOf, transcriptOf } from '../agent/history';
 import { runLoop, type Loop, type LoopEnd } from '../agent/loop';
 import type { StreamEvent } from '../agent/model';
@@ -114,7 +114,7 @@ export async function openConversation(session: Session, post: Post): Promise<Co
 
   if (!attempt.prompt) {
     const frozen = { system: [post.system, ...servers.failures].join('\n\n'), tools: gate.specs };
-    const prompt = createHash('sha256').update(JSON.stringify(frozen)).digest('hex').slice(0, 16);
+    const prompt = hash('sha256', JSON.stringify(frozen)).slice(0, 16);
     if (!state.prompts.has(prompt)) emit({ kind: 'promptDefined', prompt, ...frozen });
     emit({ kind: 'promptChosen', prompt, model: model.id });
   }

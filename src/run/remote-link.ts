@@ -1,5 +1,5 @@
 /** The way to a remote agent: who may be contacted, with which token, and what its card says. The SDK loads on need. */
-import { clip, headline, messageOf } from '../protocol/format';
+import { clip, codeOf, headline, messageOf } from '../protocol/format';
 import type { Journal } from '../protocol/journal';
 import type { Attempt, RunState } from '../protocol/state';
 import type { Peer, Send } from '../remote/a2a/client';
@@ -49,7 +49,7 @@ function tokenOf({ remote, source }: Agent, host: Host) {
 /** A cause that is fit to show: short, and without the token, which a server may quote. */
 export function causeOf({ remote }: Agent, error: unknown): string {
   const token = process.env[remote?.tokenEnv ?? '']?.trim();
-  const cause = messageOf(error) || String(error instanceof Error && 'code' in error ? error.code : error);
+  const cause = messageOf(error) || String(codeOf(error) ?? error);
   return clip(token ? cause.replaceAll(token, '[token]') : cause, 2000);
 }
 

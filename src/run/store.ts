@@ -1,5 +1,5 @@
 /** Where runs are kept: one folder each, under one folder for the workspace, in the user's own folder. */
-import { createHash, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../protocol/format';
@@ -15,10 +15,7 @@ const DEFINITIONS_FORMAT = 1;
 
 /** Keyed by the first folder, so that the CLI in that folder and a multi-root window see the same runs. */
 export function workspaceFolder(home: string, { roots: [first] }: Workspace): string {
-  const key = createHash('sha256')
-    .update(first?.path ?? '')
-    .digest('hex')
-    .slice(0, 12);
+  const key = hash('sha256', first?.path ?? '').slice(0, 12);
   return join(home, 'workspaces', `${first?.name.replace(/[^\w.-]/g, '_').slice(0, 40)}-${key}`);
 }
 

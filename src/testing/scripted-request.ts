@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import {
   type InputBlock,
@@ -105,7 +105,7 @@ export function signatureFor({ system, tools = [], messages }: MessagesBody, cou
   const bound = JSON.stringify([blocksOf(system), tools, history, thinking], (key, value: unknown) =>
     key === 'cache_control' ? undefined : value,
   );
-  return createHash('sha256').update(bound).digest('base64');
+  return hash('sha256', bound, 'base64');
 }
 
 /** Why the Messages API would refuse this request, if it would. Only a paused turn may be continued. */

@@ -4,7 +4,7 @@ import { PassingFault } from '../../models/faults';
 import type { Exchange, Provider } from '../../models/provider';
 import { resultText } from '../../models/result-text';
 import type { ImageBlock, Message } from '../../protocol/conversation';
-import { headline, messageOf } from '../../protocol/format';
+import { codeOf, headline, messageOf } from '../../protocol/format';
 
 const idOf = (chat: vscode.LanguageModelChat): string => `${chat.vendor}/${chat.id}`;
 const textPart = (value: string) => new vscode.LanguageModelTextPart(value);
@@ -36,7 +36,7 @@ function chatMessage(message: Message): vscode.LanguageModelChatMessage {
 
 /** Beyond three codes, an extension's errors can be told apart only by their words. */
 function faultOf(error: unknown, name: string): ModelError | PassingFault {
-  const code = error instanceof Error && 'code' in error ? error.code : undefined;
+  const code = codeOf(error);
   const message = messageOf(error);
   const said = `(${headline(message, 400)})`;
   const choose = 'run "Baton: Choose model"';

@@ -1,5 +1,5 @@
 /** Publishes work as an A2A agent, over JSON-RPC in protocols 1.0 and 0.3. */
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { hash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -71,7 +71,7 @@ class Handler extends DefaultRequestHandler {
 }
 
 function requireToken(token: string): RequestHandler {
-  const digest = (value: string) => createHash('sha256').update(value).digest();
+  const digest = (value: string) => hash('sha256', value, 'buffer');
   return (request, response, next) => {
     const [, given = ''] = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '') ?? [];
     if (timingSafeEqual(digest(given), digest(token))) next();

@@ -11,7 +11,7 @@ import {
 } from '@modelcontextprotocol/client';
 import manifest from '../../../package.json';
 import { unlessAborted } from '../../agent/interruption';
-import { clip, formatDuration, messageOf } from '../../protocol/format';
+import { clip, codeOf, formatDuration, messageOf } from '../../protocol/format';
 import type { McpServer } from '../../roster/definitions';
 import { type Link, type LinkOptions, openLink } from './link';
 
@@ -182,7 +182,7 @@ function causeOf(error: unknown, server: McpServer, timeout: number): string {
   if (error instanceof SdkError && error.code === SdkErrorCode.ConnectionClosed) {
     return 'ended before it answered. Whatever it was asked may have taken effect.';
   }
-  if ('command' in server && error instanceof Error && 'code' in error && error.code === 'ENOENT') {
+  if ('command' in server && codeOf(error) === 'ENOENT') {
     return `could not start: "${server.command}" or its folder was not found. Install it, or give its full path.`;
   }
   if (error instanceof AggregateError) return causeOf(error.errors[0], server, timeout);

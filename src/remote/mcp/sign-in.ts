@@ -1,5 +1,5 @@
 /** OAuth for one server. The client speaks the protocol; this stores what it learns, and takes the browser's answer. */
-import { createHash, randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type {
@@ -44,11 +44,7 @@ interface Stored {
 
 export async function createSignIn(address: string, host: SignInHost, known?: KnownClient) {
   // By address, never by name, so that a workspace cannot point a known name at another server to get its tokens.
-  const key =
-    'mcp.v1.' +
-    createHash('sha256')
-      .update(`${address} ${known?.clientId ?? ''}`)
-      .digest('hex');
+  const key = 'mcp.v1.' + hash('sha256', `${address} ${known?.clientId ?? ''}`);
   const load = async (): Promise<Stored> => JSON.parse((await host.secrets.get(key)) ?? '{}');
   const save = async (change: Stored) => host.secrets.store(key, JSON.stringify({ ...(await load()), ...change }));
 

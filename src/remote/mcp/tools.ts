@@ -1,5 +1,5 @@
 /** A server's tools and their results, in forms that every provider accepts. */
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { CallToolResult, Tool as ServerTool } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import { type InputBlock, text, textOf } from '../../protocol/conversation';
@@ -53,8 +53,8 @@ function offeredName(server: string, tool: string, all: ServerTool[]): string {
   const name = safe(`mcp__${server}__${tool}`);
   const clashes = safe(tool) !== tool && all.some((other) => other.name !== tool && safe(other.name) === safe(tool));
   if (!clashes && name.length <= MAX_NAME_CHARACTERS) return name;
-  const hash = createHash('sha256').update(tool).digest('hex').slice(0, 6);
-  return `${name.slice(0, MAX_NAME_CHARACTERS - hash.length - 1)}_${hash}`;
+  const suffix = hash('sha256', tool).slice(0, 6);
+  return `${name.slice(0, MAX_NAME_CHARACTERS - suffix.length - 1)}_${suffix}`;
 }
 
 const variants = z.array(z.object({ properties: input.optional() })).catch([]);
