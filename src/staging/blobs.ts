@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Version } from '../protocol/review-files';
+import { makeDurable } from './durable';
 import type { FileContent, FileMode } from './view';
 
 /** File contents by their hash. It is synchronous so that a merge can read and revise the proposal in one step. */
@@ -9,6 +10,8 @@ export interface Blobs {
   put(content: FileContent | undefined): Version;
   get(version: string): FileContent;
   get(version: Version): FileContent | undefined;
+  /** Resolves once these would outlast a power cut. */
+  sync(versions: Version[]): Promise<void>;
 }
 
 const CACHE_BYTES = 16 * 2 ** 20;
@@ -61,5 +64,8 @@ export function openBlobs(runFolder: string): Blobs {
     return version;
   }
 
-  return { get, put };
+  const sync = (versions: Version[]): Promise<void> =>
+    makeDurable([...versions.filter((version) => version !== null).map(fileOf), folder, runFolder]);
+
+  return { get, put, sync };
 }

@@ -40,6 +40,10 @@ export function ignoresCase(root: Root): boolean {
 
 export const foldCase = (name: string): string => name.normalize().toLowerCase();
 
+/** The same for two paths that the disk cannot tell apart. */
+export const nameOnDisk = (workspace: Workspace, path: string): string =>
+  ignoresCase(locate(workspace, path).root) ? foldCase(path) : path;
+
 /** How the disk spells an entry that it found under another letter case, or under a short name on Windows. */
 export function spellingOf(absolute: string, stats: Stats): string {
   const name = basename(absolute);
@@ -54,6 +58,13 @@ export function statOnDisk(workspace: Workspace, path: string): Stats | undefine
   const { root, inner } = locate(workspace, path);
   return stats && inner && ignoresCase(root) && spellingOf(absolute, stats) !== basename(absolute) ? undefined : stats;
 }
+
+/** The innermost folder above a path that exists, as an absolute path. */
+export const nearestFolder = (workspace: Workspace, path: string): string =>
+  foldersAbove(path)
+    .filter((folder) => statOnDisk(workspace, folder)?.isDirectory())
+    .map((folder) => absolutePath(workspace, folder))
+    .at(-1) ?? locate(workspace, path).root.path;
 
 /** Where a lone root lies in its git repository. Below the top, `git apply` silently skips paths that lack this. */
 export function gitPrefix({ roots: [root, second] }: Workspace): string {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs, { chmodSync, cpSync, linkSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { pendingChanges } from '../../../src/protocol/review';
 import { createReview } from '../../../src/staging/review';
@@ -21,7 +21,7 @@ async function everyKind() {
     'wide.txt': utf16('one\r\ntwo\r\n'),
     'legacy.txt': Buffer.from('\xa9 one\ntwo  \n', 'latin1'),
     'image.bin': Buffer.from([0, 1, 2, 255]),
-    'run.sh': 'echo a\n',
+    'run.sh': 'echo a longer line\n',
     'tool.sh': 'echo\n',
     'secret.txt': 'key\n',
     'old/gone.txt': 'x\n',
@@ -182,16 +182,60 @@ describe('Apply and Undo', () => {
     assert.deepEqual([s.disk('twin.txt'), statSync(join(s.root, 'a.txt')).nlink], ['A\n', 2]);
   });
 
-  it('puts back a hard-linked file that was cut short', async () => {
-    const s = stage({ 'a.txt': 'old\n' });
-    linkSync(join(s.root, 'a.txt'), join(s.root, 'twin.txt'));
-    await s.propose('one', { 'a.txt': 'new text\n' });
-    const { base: before, head: after } = s.state.files.get('a.txt');
-    const transaction = { id: 'cut', writes: [{ path: 'a.txt', before, after }], folders: [] };
-    await s.journal.hold(() => s.journal.emit({ kind: 'writing', transaction }));
-    s.save('a.txt', 'new');
-    await s.reopen().review.recover();
-    assert.equal(s.disk('twin.txt'), 'old\n');
+  it('writes over the same file, which so keeps its owner, access list and attributes', async () => {
+    const s = stage({ 'a.txt': 'a long line\n' });
+    const { ino } = statSync(join(s.root, 'a.txt'));
+    await s.propose('one', { 'a.txt': 'A\n' });
+    await s.review.apply();
+    assert.deepEqual([s.disk('a.txt'), statSync(join(s.root, 'a.txt')).ino], ['A\n', ino]);
+  });
+
+  for (const [old, next, found, recovered = old] of [
+    ['old\n', 'new text\n', 'new te'],
+    ['old\n', 'new text\n', 'old\n\0\0\0\0\0'],
+    ['old text\n', 'new\n', 'new\ntext\n'],
+    ['old text\n', 'new\n', 'my own\n', 'my own\n'],
+  ]) {
+    it(`recovers ${JSON.stringify(found)} as ${JSON.stringify(recovered)} after a crash in its write`, async () => {
+      const s = stage({ 'a.txt': old });
+      await s.propose('one', { 'a.txt': next });
+      const { base: before, head: after } = s.state.files.get('a.txt');
+      const transaction = { id: 'cut', writes: [{ path: 'a.txt', before, after }], folders: [] };
+      await s.journal.hold(() => s.journal.emit({ kind: 'writing', transaction }));
+      s.save('a.txt', found);
+      await s.reopen().review.recover();
+      assert.equal(s.disk('a.txt'), recovered);
+    });
+  }
+
+  it('syncs the old content before it writes, and the new before it reports success', async () => {
+    const s = stage({ 'src/a.txt': 'a\n' });
+    await s.propose('one', { 'src/a.txt': 'A\n' });
+    const [open, order] = [fs.promises.open, [] as string[]];
+    fs.promises.open = async (path, flags) => {
+      const handle = await open(path, flags);
+      return Object.assign(handle, { sync: async () => void order.push(basename(String(path))) });
+    };
+    syncBuiltinESMExports();
+    s.journal.subscribe(({ kind }) => void order.push(kind));
+    const oldBlob = s.state.files.get('src/a.txt').base.split(':')[1];
+    await s.review.apply().finally(() => {
+      fs.promises.open = open;
+      syncBuiltinESMExports();
+    });
+    const expected = [oldBlob, 'writing', 'a.txt', 'applied'];
+    assert.deepEqual(
+      order.filter((name) => expected.includes(name)),
+      expected,
+    );
+  });
+
+  it('refuses to change the mode of an unsaved document, which could not take it', async () => {
+    const s = stage({ 'run.sh': 'a\n' }, new Map([['run.sh', 'typed\n']]));
+    const worker = await s.attempt('one');
+    await worker.write('run.sh', 'typed\n', 'executable');
+    await worker.merge();
+    await assert.rejects(s.review.apply(), /run.sh would change its mode/);
   });
 
   it('moves a file between the roots of a workspace, and back', async () => {
@@ -220,14 +264,14 @@ describe('Apply and Undo', () => {
     assert.equal(s.disk('a.txt'), 'a\n');
   });
 
-  for (const operation of ['writeFileSync', 'renameSync', 'unlinkSync', 'mkdirSync']) {
+  for (const operation of ['writeFileSync', 'truncateSync', 'renameSync', 'unlinkSync', 'mkdirSync']) {
     it(`puts everything back when the disk fills up at ${operation}`, async () => {
       const s = await everyKind();
       const before = snapshot(s.root);
       const real = fs[operation];
       let calls = 0;
       fs[operation] = (path, ...rest) => {
-        if (String(path).startsWith(s.root) && ++calls === 3)
+        if (String(path).startsWith(s.root) && ++calls === (operation === 'truncateSync' ? 1 : 3))
           throw Object.assign(new Error('full'), { code: 'ENOSPC' });
         return real(path, ...rest);
       };

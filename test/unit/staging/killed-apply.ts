@@ -10,7 +10,7 @@ const [root, folder] = process.argv.slice(2);
 const rename = fs.renameSync;
 let renames = 0;
 fs.renameSync = (from, to) => {
-  if (String(to).startsWith(root) && ++renames === 7) process.kill(process.pid, 'SIGKILL');
+  if (String(to).startsWith(root) && ++renames === 3) process.kill(process.pid, 'SIGKILL');
   rename(from, to);
 };
 syncBuiltinESMExports();
