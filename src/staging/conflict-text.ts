@@ -36,13 +36,15 @@ export async function describeClashes(
 }
 
 async function describeClash(blobs: Blobs, clash: Integration['clashes'][number]): Promise<string> {
-  const { before, current, after, from } = clash;
+  const { path, before, current, after, from, obstacle } = clash;
   const side = async (tag: string, version: Version, part?: string[]): Promise<string> => {
     const content = blobs.get(version);
     const lines = content && (part ?? linesOf(content));
     const body = lines ? await excerptOf(content.bytes, lines, MAX_SIDE_CHARS) : content ? '[not text]' : '[deleted]';
     return `\n<${tag}>\n${body}\n</${tag}>`;
   };
+  if (obstacle !== undefined)
+    return `\n${path} cannot exist beside their ${obstacle}. Put yours at another path.${await side('yours', after)}`;
   let [text, line] = ['', 1];
   for (const region of mergeRegions(blobs, before, current, after) ?? []) {
     if (!Array.isArray(region) && text.length < MAX_DETAILED_CHARS)

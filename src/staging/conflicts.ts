@@ -5,6 +5,7 @@ import { readCurrent } from './apply';
 import { modeOf } from './blobs';
 import { settle } from './integrate';
 import { mergeChange, type Side } from './merge';
+import { obstaclesIn } from './name-clashes';
 import type { Staging } from './staging';
 
 export interface OpenConflict {
@@ -69,6 +70,9 @@ export async function resolveConflict(staging: Staging, seen: OpenConflict, choi
       from: file?.from ?? (at === path ? change.from : undefined),
     });
   }
+  // Of a file and a folder with one name, the one that is kept takes the other's place.
+  for (const other of versions.get(path) ? obstaclesIn(staging.workspace, review)(path) : [])
+    if (!next.has(other)) next.set(other, { base: conflict.baseAt(other), head: null });
   const step = { before: sides.incoming, after: versions.get(path) ?? null };
   const edit = typeof choice === 'string' ? undefined : ([path, step] satisfies [string, unknown]);
   journal.emit({ kind: 'reviewed', files: settle(review, next), edit, resolves: by && conflict.id });

@@ -20,12 +20,14 @@ import type { Blobs } from './blobs';
 import { readWorkspace } from './disk';
 import { originOf } from './layer';
 import { mergeChange, mergeVersions } from './merge';
+import { obstaclesIn } from './name-clashes';
 import type { Workspace } from './workspace';
 
 export interface Integration {
   /** The proposal's new files. Where the two sides collide, they keep the proposal's. */
   files: Revision;
-  clashes: (Clash & { path: string; current: Version })[];
+  /** An `obstacle` is another file that leaves no room for this one. */
+  clashes: (Clash & { path: string; current: Version; obstacle?: string })[];
   moved: [string, string][];
   /** The same result as a layer over the current proposal. */
   rebased: LayerDelta;
@@ -46,13 +48,17 @@ export async function integrate(
   const rebased = new Map([...layer.files].filter(([path, file]) => !review.history.has(path) && !isUnmerged(file)));
   const clashes: Integration['clashes'] = [];
   const headOf = (path: string): Version => (next.get(path) ?? found.get(path))?.head ?? null;
+  const obstaclesTo = obstaclesIn(workspace, review);
+  const vacated = new Set(changes.flatMap(({ path, from, after }) => from ?? (after === null ? path : [])));
   for (const change of changes) {
     const { path, ...clash } = change;
     const current = headOf(change.from ?? path) ?? headOf(path);
-    const merged = deletesUnseenRename(review, layer, change)
-      ? { versions: new Map([[path, current]]), clean: false }
-      : mergeChange(blobs, change, headOf);
-    if (!merged.clean) clashes.push({ ...change, current });
+    const obstacle = change.after === null ? undefined : obstaclesTo(path).find((other) => !vacated.has(other));
+    const merged =
+      obstacle !== undefined || deletesUnseenRename(review, layer, change)
+        ? { versions: new Map(pathsOf(change).map((at) => [at, headOf(at)])), clean: false }
+        : mergeChange(blobs, change, headOf);
+    if (!merged.clean) clashes.push({ ...change, current, obstacle });
     for (const [at, head] of merged.versions) {
       const file = found.get(at) ?? { base: null, head: null };
       const from = at === path && head !== file.head ? change.from : undefined;
@@ -66,7 +72,16 @@ export async function integrate(
 }
 
 function unmergedChanges({ files }: LayerState): Change[] {
-  const unrepaired = [...files].flatMap(([path, file]) => (file.unrepaired ? [{ path, ...file.unrepaired }] : []));
+  const added = new Set([...files.values()].flatMap(({ start, head }) => (start === null && head) || []));
+  /** A new name that cannot be had is repaired elsewhere: at the file that was to move, or by adding it under another. */
+  function isRepaired({ head, unrepaired }: LayerFile): boolean {
+    const source = files.get(unrepaired?.from ?? '');
+    if (source) return source.head !== ancestorOf(source);
+    return head === null && unrepaired?.before === null && added.has(unrepaired.after ?? '');
+  }
+  const unrepaired = [...files].flatMap(([path, file]) =>
+    file.unrepaired && !isRepaired(file) ? [{ path, ...file.unrepaired }] : [],
+  );
   const taken = new Set(unrepaired.flatMap(({ path, from }) => [path, from]));
   const rest = new Map([...files].filter(([path]) => !taken.has(path)));
   return [...changesOf(rest, (file) => [ancestorOf(file), file.head]), ...unrepaired];

@@ -1,4 +1,5 @@
 /** The three-way merge behind everything: between agents, against the user's edits at Apply, and back again at Undo. */
+import { isUtf8 } from 'node:buffer';
 import type { Change, Version } from '../protocol/review-files';
 import type { Blobs } from './blobs';
 import { diffLines, joinLines, linesOf, withEdits, type LineEdit } from './lines';
@@ -42,6 +43,13 @@ const isInPlace = (edit: LineEdit): boolean => edit.end - edit.start === edit.ne
 const collides = (group: { end: number; edits: LineEdit[] }, edit: LineEdit): boolean =>
   edit.start < group.end || (edit.start === group.end && !(isInPlace(edit) && group.edits.every(isInPlace)));
 
+/** One side may have saved the file in another encoding, while the other added text in the old one. */
+function mixesEncodings(old: string[], ours: string[], theirs: string[]): boolean {
+  if (isUtf8(joinLines(ours)) === isUtf8(joinLines(theirs))) return false;
+  const known = new Set(old);
+  return [ours, theirs].every((lines) => lines.some((line) => /[\x80-\xff]/.test(line) && !known.has(line)));
+}
+
 /** Nothing if a side is deleted, a link or binary. */
 export function mergeRegions(
   blobs: Blobs,
@@ -53,6 +61,7 @@ export function mergeRegions(
     version === null ? undefined : linesOf(blobs.get(version)),
   );
   if (!ours || !theirs || (!old && ancestor !== null)) return undefined;
+  if (old && mixesEncodings(old, ours, theirs)) return [{ current: ours, incoming: theirs }];
   return old ? mergeLines(old, ours, theirs) : [{ current: ours, incoming: theirs }];
 }
 

@@ -146,6 +146,8 @@ describe('merging parallel attempts', () => {
     'rename/rename': [(w) => w.move('a.txt', 'b.txt'), (w) => w.move('a.txt', 'c.txt')],
     'rename/delete': [(w) => w.move('a.txt', 'b.txt'), (w) => w.remove('a.txt')],
     'rename/add': [(w) => w.move('a.txt', 'b.txt'), (w) => w.write('b.txt', 'two\n')],
+    'file/folder': [(w) => w.write('x', 'one\n'), (w) => w.write('x/y/z', 'two\n')],
+    'rename/folder': [(w) => w.move('a.txt', 'x'), (w) => w.write('x/y', 'two\n')],
   };
   for (const [name, sides] of Object.entries(clashes)) {
     for (const [first, second] of [sides, sides.toReversed()]) {
@@ -167,6 +169,64 @@ describe('merging parallel attempts', () => {
       });
     }
   }
+
+  it('takes a file written under another name as the repair of a name that a folder has', async () => {
+    const { s, one, two } = await pair();
+    await one.write('x/y', 'one\n');
+    await two.write('x', 'two\n');
+    await one.merge();
+    assert.match(await two.merge(false), /x cannot exist beside their x\/y.*<yours>\ntwo\n/s);
+    await two.write('x/index', 'two\n');
+    assert.equal(await two.merge(false), undefined);
+    assert.deepEqual(
+      pendingChanges(s.state).map(({ path }) => path),
+      ['x/index', 'x/y'],
+    );
+  });
+
+  for (const [side, left] of [
+    ['current', 'x/y'],
+    ['incoming', 'x'],
+  ] as const) {
+    it(`lets the user keep ${left} where a file meets a folder`, async () => {
+      const { s, one, two } = await pair();
+      await one.write('x/y', 'x/y');
+      await two.write('x', 'x');
+      for (const worker of [one, two]) await worker.merge();
+      await s.review.resolveConflict((await s.review.conflicts())[0], side);
+      assert.deepEqual((await s.review.apply()).paths, [left]);
+      assert.equal(s.disk(left), left);
+    });
+  }
+
+  const repairs = {
+    'a move elsewhere': [(w) => w.move('a.txt', 'c.txt'), { path: 'c.txt', kind: 'renamed', from: 'a.txt' }],
+    'an edit in place': [(w) => w.write('a.txt', 'stays\n'), { path: 'a.txt', kind: 'modified' }],
+  } as const;
+  for (const [name, [repair, change]] of Object.entries(repairs)) {
+    it(`keeps ${name} after a move to a name that was taken`, async () => {
+      const { s, one, two } = await pair();
+      await one.write('b.txt', 'one\n');
+      await two.move('a.txt', 'b.txt');
+      await one.merge();
+      assert.ok(await two.merge(false));
+      await repair(two);
+      await two.merge();
+      assert.deepEqual(
+        pendingChanges(s.state).filter(({ path }) => path !== 'b.txt'),
+        [change],
+      );
+      assert.deepEqual(s.state.conflicts, []);
+    });
+  }
+
+  it('does not mix two encodings in one file', async () => {
+    const text = (changes, encoding) => Buffer.from(numbered(9, { 1: 'café', ...changes }), encoding);
+    const s = stage({ 'a.txt': text({}, 'latin1'), 'b.txt': text({}, 'latin1') });
+    await s.propose('one', { 'a.txt': text({ 8: 'naïve' }, 'latin1'), 'b.txt': text({ 8: 'plain' }, 'latin1') });
+    for (const path of ['a.txt', 'b.txt']) s.save(path, text({}, 'utf8'));
+    await assert.rejects(s.review.apply(), /Conflict in a.txt:/);
+  });
 
   for (const order of ['rename first', 'edit first']) {
     it(`carries an edit through a rename, ${order}`, async () => {
