@@ -71,6 +71,24 @@ describe('review', () => {
     ]);
   });
 
+  it('tells the authors of equal lines apart, wherever later work has moved them', async () => {
+    const s = stage({ 'a.txt': file() });
+    const [one, two] = [await s.attempt('one'), await s.attempt('two')];
+    await one.write('a.txt', file({ 10: 'same' }));
+    await two.write('a.txt', file({ 14: 'same' }));
+    for (const worker of [one, two]) await worker.merge();
+    await s.propose('three', { 'a.txt': `a\nb\nc\nd\n${file({ 10: 'same', 14: 'same' })}` });
+    const worker = await s.attempt('four');
+    await worker.write('a.txt', await s.proposed('a.txt'), 'executable');
+    await worker.merge();
+    await s.propose('five', { 'a.txt': `${await s.proposed('a.txt')}same\n` });
+    const { hunks } = s.review.files().get('a.txt');
+    assert.deepEqual(
+      hunks.map(({ authors }) => authors.map(({ subTask }) => subTask).join()),
+      ['four', 'three', 'one', 'two', 'five'],
+    );
+  });
+
   it('merges a hand edit with work that arrived while the user typed', async () => {
     const s = stage({ 'a.txt': file() });
     await s.propose('one', { 'a.txt': file({ 3: 'one' }) });
