@@ -55,7 +55,7 @@ export function openWorkshop(
   options: () => RunOptions,
 ) {
   const { workspace } = host;
-  const staging = createStaging(workspace, journal);
+  const staging = createStaging(workspace, journal, isSecret);
   const shell = createShell({ workspace, folder: journal.folder, home, isSecret });
   const approvals = createApprovals(journal, host, home, options);
   const commands: CommandHost = {

@@ -89,6 +89,13 @@ describe('review', () => {
     );
   });
 
+  it('tells agents that a hunk of a secret file was rejected, but not what it holds', async () => {
+    const s = stage({ '.env': 'KEY=hunter2\n' });
+    await s.propose('one', { '.env': 'KEY=other\n' });
+    await s.decide('.env', 'rejected');
+    assert.match(s.staging.rejected(), /\.env:\n@@ line 1$/);
+  });
+
   it('merges a hand edit with work that arrived while the user typed', async () => {
     const s = stage({ 'a.txt': file() });
     await s.propose('one', { 'a.txt': file({ 3: 'one' }) });
