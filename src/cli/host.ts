@@ -7,14 +7,14 @@ import { terminalSignIn } from './sign-in';
 /** Someone can be asked only if they can both see the question and type. */
 export const isInteractive = (): boolean => !!process.stdin.isTTY && !!process.stderr.isTTY;
 
-export function engineIn(folder = process.cwd()): Engine {
+export function engineIn(folder = process.cwd(), interactive = isInteractive()): Engine {
   const models = createCatalog(configFromEnv(process.env));
   return createEngine({
     workspace: folderWorkspace(folder),
     models,
     ripgrep: rgPath,
-    interactive: isInteractive(),
+    interactive,
     trusted: () => true,
-    signIn: terminalSignIn(isInteractive()),
+    signIn: terminalSignIn(interactive),
   });
 }

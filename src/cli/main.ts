@@ -76,18 +76,16 @@ program
   .description('apply the proposal, or only some paths of it')
   .argument('[run]', RUN)
   .argument('[paths...]')
-  .action(async (first: string | undefined, rest: string[]) => {
-    const engine = engineIn();
+  .option('--trust', "consent to the checks that the workspace's files name")
+  .option('--no-checks', 'do not run the checks again on a part of the proposal')
+  .action(async (first: string | undefined, rest: string[], flags: { trust?: boolean; checks: boolean }) => {
+    const engine = engineIn(process.cwd(), false);
     const isRun =
       first !== undefined &&
       /^[\da-f-]{4,}$/.test(first) &&
       (/^\d{8}-/.test(first) || (await engine.list()).some(({ id }) => id.includes(first)));
-    await (
-      await review()
-    ).applyCommand(
-      await engine.open(isRun ? first : undefined),
-      isRun || first === undefined ? rest : [first, ...rest],
-    );
+    const run = await engine.open(isRun ? first : undefined, { trust: flags.trust });
+    await (await review()).applyCommand(run, isRun || first === undefined ? rest : [first, ...rest], flags);
   });
 
 program

@@ -25,3 +25,10 @@ export function applyChecksEvent(checks: ChecksState, event: RunEvent): void {
     }
   }
 }
+
+/** Whether checks have run, but not on the view with this fingerprint. Those that never ran are not started unasked. */
+export const isUnchecked = (checks: ChecksState, fingerprint: string): boolean =>
+  fingerprint !== '' &&
+  [...checks.values()].some(
+    ({ view, status }) => status === 'running' || (status !== 'notRun' && view !== fingerprint),
+  );

@@ -7,6 +7,7 @@ import type { Answer } from '../protocol/requests';
 import type { RunState } from '../protocol/state';
 import type { SignInHost } from '../remote/mcp/sign-in';
 import type { Review } from '../staging/review';
+import type { Selection } from '../staging/selection';
 import type { Workspace } from '../staging/workspace';
 import type { Tool } from '../tools/tool';
 import type { AddedEvaluator } from './additions';
@@ -89,8 +90,8 @@ export interface Run {
   /** A plan as the text of a file that `RunOptions.plan` takes. */
   exportPlan(plan: string): Promise<string>;
 
-  /** Runs the checks on the whole proposal, or on exactly what the user accepted. */
-  check(on: 'proposal' | 'accepted', options?: { fresh?: boolean }): Promise<void>;
+  /** Runs the checks on the whole proposal, or on exactly what the user accepted or is about to apply. */
+  check(on: 'proposal' | 'accepted', options?: { fresh?: boolean; selection?: Selection }): Promise<void>;
   /** Runs one evaluator, or all that apply, on a sub-task that has ended. */
   evaluate(subTask: string, evaluator?: string | AddedEvaluator): Promise<void>;
 }

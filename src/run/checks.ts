@@ -7,6 +7,7 @@ import type { Journal } from '../protocol/journal';
 import type { Check, Definitions } from '../roster/definitions';
 import type { Inheritance, Outcome, Scratch } from '../shell/shell';
 import { sameContent } from '../shell/staged-sheet';
+import type { Selection } from '../staging/selection';
 import type { Staging } from '../staging/staging';
 import type { View } from '../staging/view';
 import { newFailures } from './checks-compare';
@@ -27,7 +28,7 @@ interface CheckReport {
 
 export interface Checks {
   /** Results are journaled as they come. Nothing reruns on a view that was checked already. */
-  run(on: CheckResult['on'], signal: AbortSignal): Promise<CheckReport>;
+  run(on: CheckResult['on'], signal: AbortSignal, selection?: Selection): Promise<CheckReport>;
 }
 
 type Step = Check & { prepares?: true };
@@ -143,12 +144,12 @@ export function createChecks(options: ChecksOptions): Checks {
     return steps.flatMap((step) => results.get(step) ?? []);
   }
 
-  async function run(on: CheckResult['on'], signal: AbortSignal): Promise<CheckReport> {
+  async function run(on: CheckResult['on'], signal: AbortSignal, selection?: Selection): Promise<CheckReport> {
     // The workspace itself has changed after an Apply, and may have between two turns.
     const now = `${journal.state.resumedAt} ${journal.state.review.applications.length}`;
     if (now !== epoch) for (const cache of [known, baseline]) cache.clear();
     epoch = now;
-    const view = on === 'accepted' ? staging.accepted() : staging.proposal;
+    const view = on === 'accepted' ? staging.accepted(selection) : staging.proposal;
     const key = `${view.fingerprint()} ${shell.outputId()}`;
     let results = known.get(key)?.map((check) => ({ ...check, on }));
     for (const check of results ?? []) journal.emit({ kind: 'checked', check });
@@ -158,9 +159,9 @@ export function createChecks(options: ChecksOptions): Checks {
   }
 
   return {
-    run(on, signal) {
+    run(on, signal, selection) {
       if (!steps.length) return Promise.resolve({ results: [], text: '' });
-      const report = queue.then(() => journal.hold(() => run(on, signal)));
+      const report = queue.then(() => journal.hold(() => run(on, signal, selection)));
       queue = report.catch(() => {});
       return report;
     },

@@ -31,7 +31,7 @@ export interface Engine {
   /** It rejects, before any request, if the task, the definitions or the lead's model cannot be used. */
   start(input: UserInput, options?: RunOptions): Promise<Run>;
   /** Takes an id or a unique part of one. Without one, it opens the latest run. */
-  open(id?: string): Promise<Run>;
+  open(id?: string, options?: Pick<RunOptions, 'trust'>): Promise<Run>;
   /** Newest first. */
   list(): Promise<RunSummary[]>;
   /** Deletes a run, with whatever it has not applied. */
@@ -159,9 +159,9 @@ export function createEngine(host: Host): Engine {
     list,
     roster: () => roster(),
     remove: (id) => remove(store.find(id).id),
-    async open(wanted) {
+    async open(wanted, options) {
       const { id, folder } = await usage(() => store.find(wanted));
-      const run = runs.get(id)?.deref() ?? load(id, folder).run;
+      const run = runs.get(id)?.deref() ?? load(id, folder, options).run;
       if (run.state.roots.length !== roots.length || run.state.roots.some((root) => !roots.includes(root)))
         throw new Error(
           `The run ${id} belongs to a workspace with these folders: ${run.state.roots.join(', ')}. Open it there.`,

@@ -97,7 +97,9 @@ export function openRun(plant: Plant, journal: StoredJournal, options: RunOption
     exportPlan: async (plan) => (await import('../plan/saved')).savePlan(editing.planInputOf(state, plan)),
 
     check: (on, how) =>
-      errand(async ({ checks, control }) => (how?.fresh ? await currentChecks() : checks).run(on, control.stopped)),
+      errand(async ({ checks, control }) =>
+        (how?.fresh ? await currentChecks() : checks).run(on, control.stopped, how?.selection),
+      ),
     evaluate: (id, evaluator) =>
       errand((session) =>
         Promise.all(findSubTasks(state, id).map((subTask) => evaluateOnRequest(session, subTask, evaluator))),

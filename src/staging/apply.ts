@@ -1,23 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { someOf } from '../protocol/format';
-import { isWithin } from '../protocol/paths';
-import { filesAt, type FileWrite } from '../protocol/review';
+import type { FileWrite } from '../protocol/review';
 import { changesOf, pathsOf, type Change, type StagedFile, type Version } from '../protocol/review-files';
 import { readBuffer, readDisk, statOnDisk } from './disk';
-import { acceptedPart, filesOf, keptPart, offeredChanges } from './hunks';
+import { filesOf } from './hunks';
 import { settle } from './integrate';
 import { mergeChange, mergeVersions } from './merge';
+import { selectedParts, within, type Selection } from './selection';
 import type { Staging } from './staging';
 import { transact } from './transaction';
-
-export interface ApplyOptions {
-  /** The revision that the user saw. Whatever has arrived since stays in the proposal. */
-  revision?: number;
-  /** Workspace paths of files or folders. */
-  paths?: string[];
-  /** Without this, everything that is not rejected is applied. */
-  onlyAccepted?: boolean;
-}
 
 export interface Written {
   paths: string[];
@@ -70,23 +61,17 @@ const writtenBy = (changes: Change[], writes: FileWrite[]): Written => ({
   unsaved: writes.filter(({ buffer }) => buffer).map(({ path }) => path),
 });
 
-export async function apply(staging: Staging, options: ApplyOptions): Promise<Written> {
+export async function apply(staging: Staging, selection: Selection): Promise<Written> {
   const { blobs, journal } = staging;
   const { review } = journal.state;
-  const { revision = review.revision, paths: scopes = [''], onlyAccepted } = options;
+  const { revision = review.revision, onlyAccepted } = selection;
   if (revision < review.writtenAt)
     throw new Error('Changes were applied or undone since you looked. Look at what is left, and apply again.');
-  const seen = filesAt(review, revision);
-  const scopeSet = new Set(scopes);
-  const inScope = (path: string): boolean => scopeSet.has(path) || scopes.some((scope) => isWithin(scope, path));
-  const offered = offeredChanges(seen).filter((change) => pathsOf(change).some(inScope));
-  const decisionsOf = ({ path }: Change) => ({ ...seen.get(path)?.decisions, ...review.files.get(path)?.decisions });
-  const parts = new Map(
-    offered.map((change) => [change, (onlyAccepted ? acceptedPart : keptPart)(blobs, change, decisionsOf(change))]),
-  );
+  const parts = selectedParts(blobs, review, selection);
   const changes = [...parts.values()].filter((part) => part !== undefined);
 
   const touched = new Set(changes.flatMap(pathsOf));
+  const inScope = within(selection.paths);
   const open = review.conflicts.filter((conflict) =>
     pathsOf(conflict).some((path) => (onlyAccepted ? touched.has(path) : inScope(path))),
   );

@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { headline } from '../protocol/format';
-import { isWithin } from '../protocol/paths';
 import type { ReviewComment, ReviewEvent } from '../protocol/review';
-import { changesOf, pathsOf, type Change, type Decision, type Version } from '../protocol/review-files';
-import { apply, undo, type ApplyOptions, type Written } from './apply';
+import { changesOf, type Change, type Decision, type Version } from '../protocol/review-files';
+import { apply, undo, type Written } from './apply';
 import { modeOf } from './blobs';
 import { findConflicts, rebase, resolveConflict, type OpenConflict } from './conflicts';
 import { decide, type HunkChoice } from './decide';
@@ -14,6 +13,7 @@ import { ownChanges } from './layer';
 import { mergeVersions, type Side } from './merge';
 import { formatPatch } from './patch';
 import { reviewModel, type ReviewFile } from './review-model';
+import { within, type Selection } from './selection';
 import type { Staging } from './staging';
 import { staleSubTasks } from './stale';
 import { rollBack } from './transaction';
@@ -30,7 +30,7 @@ export interface Review {
   /** The workspace path of a file or folder that has proposed changes. It throws for any other. */
   resolve(path: string): Promise<string>;
   /** The proposal, without what was rejected, as a patch that `git apply` accepts. */
-  patch(paths?: string[]): Promise<string>;
+  patch(): Promise<string>;
 
   decide(hunks: HunkChoice, decision: Decision | undefined): Promise<void>;
   setViewed(paths: string[], viewed: boolean): Promise<void>;
@@ -52,7 +52,7 @@ export interface Review {
   staleFeedback(): Map<string, string>;
 
   /** All or nothing. It throws a `ConflictError` that names the files which do not merge. */
-  apply(options?: ApplyOptions): Promise<Written>;
+  apply(selection?: Selection): Promise<Written>;
   /** Takes back the last Apply. With `keepConflicting`, lines that were edited since stay instead of stopping it. */
   undo(options?: { keepConflicting?: boolean }): Promise<Written>;
   /** Takes back an Apply or Undo that a crash cut short. Every other action does this first. */
@@ -76,17 +76,15 @@ export function createReview(staging: Staging): Review {
     const known = [...review.files.keys(), ...review.conflicts.map(({ path }) => path)];
     for (const keepLink of [true, false]) {
       const scope = await staging.proposal.resolve(given, { keepLink });
-      if (known.some((path) => isWithin(scope, path))) return scope;
+      if (known.some(within([scope]))) return scope;
     }
     throw new Error(`This run proposes no change to ${given}. Check the path against its diff.`);
   }
 
-  function patch(scopes = ['']): Promise<string> {
+  function patch(): Promise<string> {
     const changes = changesOf(review.files, (file) => [file.base, file.head]);
-    const isWanted = (path: string): boolean => scopes.some((scope) => isWithin(scope, path));
     const prefix = gitPrefix(staging.workspace);
-    const wanted = changes.filter((change) => pathsOf(change).some(isWanted));
-    const placed = wanted.map(({ path, from, ...sides }) => ({
+    const placed = changes.map(({ path, from, ...sides }) => ({
       ...sides,
       path: prefix + path,
       from: from && prefix + from,
@@ -187,7 +185,7 @@ export function createReview(staging: Staging): Review {
     sendComments,
     stale,
     staleFeedback,
-    apply: (options = {}) => act(() => apply(staging, options)),
+    apply: (selection = {}) => act(() => apply(staging, selection)),
     undo: (options) => alone(() => undoLast(options?.keepConflicting)),
     recover: () => act(() => undefined),
     prepareCommit: () => act(prepareCommit),

@@ -4,10 +4,11 @@ import type { Journal } from '../protocol/journal';
 import { isUnmerged, type LayerState, type ReviewState } from '../protocol/review';
 import { openBlobs, type Blobs } from './blobs';
 import { describeClashes } from './conflict-text';
-import { acceptedPart, filesOf, offeredChanges } from './hunks';
+import { filesOf } from './hunks';
 import { integrate } from './integrate';
 import { AttemptLayer, ownChanges } from './layer';
 import { formatPatch } from './patch';
+import { selectedParts, type Selection } from './selection';
 import { StagedView } from './staged-view';
 import type { Layer, View } from './view';
 import type { Workspace } from './workspace';
@@ -19,8 +20,8 @@ export interface Staging {
   readonly blobs: Blobs;
   /** Always the current proposal, without the hunks that the user rejected. */
   readonly proposal: View;
-  /** The hunks that the user accepted or, if none is accepted yet, all that are not rejected. */
-  accepted(): View;
+  /** What an Apply of `selection` takes. Without one: the accepted hunks or, if there are none, all but the rejected. */
+  accepted(selection?: Selection): View;
   base(): View;
   /** Branches for the attempt, or reopens its layer. `from` carries on another attempt's layer. */
   layer(origin: Origin, options?: { from?: string }): Layer;
@@ -107,13 +108,11 @@ export function createStaging(workspace: Workspace, journal: Journal, isSecret?:
     return undefined;
   }
 
-  function accepted(): View {
-    const { files } = review();
-    const parts = offeredChanges(files).flatMap(
-      (change) => acceptedPart(blobs, change, files.get(change.path)?.decisions) ?? [],
-    );
-    const chosen = new Map(parts.length ? parts.flatMap(filesOf) : files);
-    return new StagedView(workspace, blobs, () => chosen);
+  function accepted(selection?: Selection): View {
+    const taken = selectedParts(blobs, review(), selection ?? { onlyAccepted: true });
+    const parts = [...taken.values()].flatMap((part) => (part ? filesOf(part) : []));
+    const files = new Map(parts.length || selection ? parts : review().files);
+    return new StagedView(workspace, blobs, () => files);
   }
 
   function patchOf(attempt: string, include: (path: string) => boolean = () => true): Promise<string> {

@@ -2,12 +2,12 @@ import * as vscode from 'vscode';
 import { plural, someOf } from '../../protocol/format';
 import { isViewed } from '../../protocol/review';
 import type { Run } from '../../run/api';
-import type { ApplyOptions, Written } from '../../staging/apply';
+import type { Written } from '../../staging/apply';
 import type { ReviewFile } from '../../staging/review-model';
+import type { Selection } from '../../staging/selection';
 import { plainText, type App } from '../app';
 import { checksAllowApply } from '../verify/accepted';
 import { openConflict } from './conflicts';
-import { decideParts } from './decisions';
 import { saveProposedEdits } from './documents';
 import { selectionOf, type Row } from './row';
 import type { ReviewWatcher } from './watcher';
@@ -61,9 +61,9 @@ function announce(run: Run, text: string, { unsaved }: Written, actions: Record<
 }
 
 export function registerApply(app: App, watcher: ReviewWatcher): void {
-  async function write(run: Run, options: ApplyOptions): Promise<void> {
+  async function write(run: Run, selection: Selection): Promise<void> {
     try {
-      const written = await run.review.apply(options);
+      const written = await run.review.apply(selection);
       const actions = { 'Prepare Commit': 'baton.prepareCommit', Undo: 'baton.undo' };
       announce(run, `Applied ${plural(written.paths.length, 'file')}.`, written, actions);
     } catch (error) {
@@ -90,16 +90,8 @@ export function registerApply(app: App, watcher: ReviewWatcher): void {
       );
     const which = await confirm(run, files, ask);
     if (!which) return;
-    const isMixed = files.some(({ hunks }) => hunks.some(({ decision }) => decision === 'accepted'));
-    // The checks run on what is accepted, and that must be what is applied.
-    if (!paths && which === 'all' && isMixed)
-      await decideParts(
-        run,
-        files.map((file) => ({ file, hunks: file.hunks.filter(({ decision }) => !decision) })),
-        'accepted',
-      );
-    if (paths || (await checksAllowApply(run)))
-      await write(run, { revision, paths, onlyAccepted: which === 'accepted' });
+    const selection = { revision, paths, onlyAccepted: which === 'accepted' };
+    if (await checksAllowApply(run, selection)) await write(run, selection);
   }
 
   async function undo(run: Run): Promise<void> {

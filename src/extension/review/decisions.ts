@@ -30,7 +30,7 @@ async function decideKeys(run: Run, hunks: [string, string[]][], decision: Decis
     .then((chosen) => chosen && vscode.commands.executeCommand('baton.rerunStale', { run: run.state.id }));
 }
 
-export function decideParts(run: Run, parts: Part[], decision: Decision | undefined): Promise<void> {
+function decideParts(run: Run, parts: Part[], decision: Decision | undefined): Promise<void> {
   const keys = new Map<string, string[]>();
   for (const { file, hunks } of parts)
     keys.set(file.path, [...(keys.get(file.path) ?? []), ...hunks.map(({ key }) => key)]);
