@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { call, say } from '../../src/testing/scripted-server';
+import { eventually } from '../support/editor';
 import { accessibilityFaults } from '../support/panel';
 import { report, signal } from '../support/replies';
 import { composerOf, coordinate, runStatus, useScriptedEditor } from '../support/task-view';
@@ -80,5 +81,25 @@ describe('the Task view, for every user', function () {
       .waitFor();
     await composerOf(task).and(task.locator(':focus')).waitFor();
     await check('partial');
+  });
+
+  it('keeps the answer in view above many long gaps, and shows them all on request', async () => {
+    const gaps = Array.from({ length: 8 }, (_, n) => `${'An older table was left out. '.repeat(8)}Table ${n}.`);
+    const sub_tasks = [{ id: 'survey', specialist: 'explorer', description: 'Survey.' }];
+    model.script = ({ tools, turn }) => {
+      if (!tools.includes('Plan')) return report('Some.', { status: 'partial', gaps });
+      return turn ? say('Most are surveyed.') : call('Plan', { sub_tasks });
+    };
+    const task = await coordinate(editor(), 'Survey the tables');
+    const all = task.getByRole('button', { name: /^Show all \d+$/ });
+    await all.waitFor();
+    await eventually(async () => {
+      const answer = await task.getByText('Most are surveyed.').boundingBox();
+      const view = await task.getByRole('region', { name: 'Conversation' }).boundingBox();
+      assert.ok(answer && view && answer.y >= view.y);
+    });
+    await check('gaps');
+    await all.click();
+    await task.getByRole('list', { name: 'Gaps and blockers' }).getByText('Table 7.').waitFor();
   });
 });

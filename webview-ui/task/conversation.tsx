@@ -2,7 +2,8 @@ import type { ReactNode } from 'react';
 import { progressOf } from '../../src/protocol/progress';
 import { leadAttempts } from '../../src/protocol/select';
 import type { Attempt, RunState, SubTask } from '../../src/protocol/state';
-import { Icon, IconButton, Notice } from '../shared/controls';
+import { Icon, IconButton } from '../shared/controls';
+import { Notices } from '../shared/digest';
 import { StatusIcon } from '../shared/status';
 import { UserMessage } from '../shared/transcript/row-view';
 import { Transcript } from '../shared/transcript/transcript';
@@ -61,17 +62,17 @@ function asidesOf(run: RunState, leads: Attempt[]): Map<string | undefined, Reac
   }
 
   let begun = 0;
+  const noticesByTurn = new Map<Attempt | undefined, RunState['notices']>();
   for (const [key, moment] of [...run.notices, ...run.endings].toSorted((a, b) => a.at - b.at).entries()) {
     while (hasBegun(leads[begun], moment.at)) begun++;
     const lead = leads[begun - 1];
-    if ('severity' in moment)
-      add(
-        lead?.id,
-        <Notice key={key} severity={moment.severity}>
-          {moment.text}
-        </Notice>,
-      );
-    else if (needsTelling(run, moment, lead))
+    if ('severity' in moment) {
+      // A turn's notices stand together, where the first of them came.
+      const notices = noticesByTurn.get(lead) ?? [];
+      if (!notices.length) add(lead?.id, <Notices key={key} notices={notices} />);
+      notices.push(moment);
+      noticesByTurn.set(lead, notices);
+    } else if (needsTelling(run, moment, lead))
       add(lead?.id, <EndingView key={key} run={run} ending={moment} lead={lead} />);
   }
   return asides;

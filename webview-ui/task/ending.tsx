@@ -1,6 +1,7 @@
 import { textOf } from '../../src/protocol/conversation';
 import type { Attempt, Ending, RunState } from '../../src/protocol/state';
 import { Button, Notice } from '../shared/controls';
+import { Digest } from '../shared/digest';
 import { Markdown } from '../shared/markdown';
 import { statusLabel } from '../shared/status';
 import { runCommand } from './channel';
@@ -33,13 +34,7 @@ export function EndingView({ run, ending, lead }: { run: RunState; ending: Endin
       {(status !== 'complete' || gaps.length > 0) && (
         <Notice severity={SEVERITIES[status]}>
           <strong>{status === 'complete' ? 'Complete, with gaps' : statusLabel(status)}.</strong> {cause}
-          {gaps.length > 0 && (
-            <ul className="gaps" aria-label="Gaps and blockers">
-              {gaps.map((gap, n) => (
-                <li key={n}>{gap}</li>
-              ))}
-            </ul>
-          )}
+          {gaps.length > 0 && <Digest label="Gaps and blockers" items={gaps} />}
           {cutShort && ending === run.endings.at(-1) && run.status === status && (
             <div className="ending-actions">
               <Button onClick={() => runCommand('baton.resume', { run: run.id })}>

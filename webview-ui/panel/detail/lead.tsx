@@ -2,6 +2,7 @@ import type { Focus } from '../../../src/protocol/panel-view';
 import { leadAttempts } from '../../../src/protocol/select';
 import type { RunState } from '../../../src/protocol/state';
 import { Button, Notice } from '../../shared/controls';
+import { Notices } from '../../shared/digest';
 import { Transcript } from '../../shared/transcript/transcript';
 import { leadName } from '../describe';
 import { act } from '../host';
@@ -34,11 +35,7 @@ export function LeadDetail({ run, focus }: { run: RunState; focus: Focus }) {
         footer={
           <div className="stack detail-foot">
             {ending && !attempts.length && <p className="plain">{ending.answer}</p>}
-            {run.notices.map(({ severity, text }, index) => (
-              <Notice key={index} severity={severity}>
-                {text}
-              </Notice>
-            ))}
+            <Notices notices={run.notices} />
             {ending?.cause && <Notice severity={ending.status === 'stopped' ? 'info' : 'error'}>{ending.cause}</Notice>}
             <Bullets title="Gaps" items={ending?.gaps} />
             <Checks run={run} />
