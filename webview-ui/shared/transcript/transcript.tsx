@@ -11,7 +11,7 @@ import { rowsOf, type Row } from './rows';
 import './transcript.css';
 
 /** A moment to scroll to: a tool call or, failing that, the first row of `attempt` from `at` on. */
-export interface Moment {
+interface Moment {
   attempt?: string;
   call?: string;
   at?: number;
@@ -75,6 +75,7 @@ function List(props: Props) {
   const [first] = useState(target);
   const { scrollerRef, following, follow, keepUp } = useFollow(first < 0);
   const [atEnd, setAtEnd] = useState(true);
+  const [atTop, setAtTop] = useState(true);
   const list = useRef<VirtuosoHandle>(null);
   const folds = useMemo(() => ({ open: new Map<string, boolean>(), onToggle: () => follow(false) }), [follow]);
 
@@ -102,7 +103,7 @@ function List(props: Props) {
   }
 
   return (
-    <div className="transcript">
+    <div className={classes('transcript', !atTop && 'scrolled')}>
       <FoldMemory value={folds}>
         <Virtuoso
           ref={list}
@@ -116,6 +117,7 @@ function List(props: Props) {
           initialTopMostItemIndex={first < 0 ? { index: 'LAST', align: 'end' } : first}
           scrollerRef={scrollerRef}
           totalListHeightChanged={() => requestAnimationFrame(keepUp)}
+          atTopStateChange={setAtTop}
           atBottomStateChange={setAtEnd}
         />
       </FoldMemory>
