@@ -49,7 +49,8 @@ export function registerRunCommands(app: App): void {
     const named = evaluators.map(({ name, when }) => ({ label: name, description: when, name }));
     const all = { label: 'All that apply', name: undefined };
     const { name } = named.length > 1 ? await pick([all, ...named], `Evaluate ${subTask} with`) : (named[0] ?? all);
-    await run.evaluate(subTask, name);
+    const progress = { location: vscode.ProgressLocation.Window, title: plainText(`Evaluating ${subTask}`) };
+    await vscode.window.withProgress(progress, () => run.evaluate(subTask, name));
   });
 
   onRun('baton.approvePlan', async (run, target) => run.approvePlan(await pickPlan(run, target, 'held')));

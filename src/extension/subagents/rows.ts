@@ -94,7 +94,7 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
 
   const asideRows = (subTask?: string): Row[] =>
     (asides.get(subTask) ?? []).map((attempt) =>
-      attemptRow(attempt, attempt.role === 'judge' ? `Judge: ${attempt.agent}` : 'Memory'),
+      attemptRow(attempt, attempt.role === 'judge' ? `Evaluation by ${attempt.agent}` : 'Memory update'),
     );
 
   function subTaskRow(subTask: SubTask): Row {

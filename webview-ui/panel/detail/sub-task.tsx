@@ -32,10 +32,11 @@ export function SubTaskDetail({ run, subTask, focus, rivals, show }: Props) {
   const attempts = [...run.attempts.values()].filter((attempt) => attempt.subTask === id);
   const latest = attempts.findLast(({ role }) => role === 'worker');
   const chosen = attempts.find((attempt) => attempt.id === focus.attempt) ?? latest;
+  const lastJudge = attempts.findLast(({ role, agent }) => role === 'judge' && agent === chosen?.agent);
   const history = historyOf(attempts, chosen);
   function nameOf(attempt: Attempt): string {
     if (attempt.role === 'worker') return `Attempt ${subTask.attempts.indexOf(attempt.id) + 1}`;
-    return attempt.role === 'judge' ? `Evaluation by ${attempt.agent}` : 'Memory';
+    return attempt.role === 'judge' ? `Evaluation by ${attempt.agent}` : 'Memory update';
   }
   const brief = <Brief run={run} subTask={subTask} rivals={rivals} show={show} />;
 
@@ -58,7 +59,8 @@ export function SubTaskDetail({ run, subTask, focus, rivals, show }: Props) {
           >
             {attempts.map((attempt) => (
               <option key={attempt.id} value={attempt.id}>
-                {nameOf(attempt)}: {statusLabel(attempt.status).toLowerCase()}
+                {nameOf(attempt)}
+                {!hasAnswered(attempt) && `: ${statusLabel(attempt.status).toLowerCase()}`}
               </option>
             ))}
           </select>
@@ -73,8 +75,21 @@ export function SubTaskDetail({ run, subTask, focus, rivals, show }: Props) {
           reveal={(focus.call ?? focus.at) === undefined ? undefined : focus}
           header={brief}
           before={(attempt) => attempts.length > 1 && <Divider>{nameOf(attempt)}</Divider>}
-          after={(attempt) => attempt.endedAt !== undefined && <Outcome run={run} attempt={attempt} />}
-          footer={chosen === latest && <Standing run={run} subTask={subTask} latest={latest} />}
+          after={(attempt) =>
+            attempt.endedAt !== undefined && !hasAnswered(attempt) && <Outcome run={run} attempt={attempt} />
+          }
+          footer={
+            chosen === latest ? (
+              <Standing run={run} subTask={subTask} latest={latest} />
+            ) : (
+              chosen === lastJudge && (
+                <Verdicts
+                  run={run}
+                  verdicts={subTask.verdicts.filter(({ evaluator }) => evaluator === chosen?.agent)}
+                />
+              )
+            )
+          }
         />
       ) : (
         <div className="scroll stack detail-body" role="region" aria-label={`Brief of ${id}`} tabIndex={0}>
@@ -85,6 +100,9 @@ export function SubTaskDetail({ run, subTask, focus, rivals, show }: Props) {
     </>
   );
 }
+
+/** A judge or scribe that did its job. Calling that "complete" would read as a pass, whatever the verdict. */
+const hasAnswered = ({ role, status }: Attempt): boolean => role !== 'worker' && status === 'complete';
 
 /** An attempt, after those of the same sub-task whose history it took up. */
 function historyOf(attempts: Attempt[], last: Attempt | undefined): Attempt[] {

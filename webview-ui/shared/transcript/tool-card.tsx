@@ -26,8 +26,12 @@ const ICONS = new Map(
     Ask: 'question',
     Plan: 'type-hierarchy-sub',
     Report: 'checklist',
+    Verdict: 'law',
+    Remember: 'bookmark',
   }),
 );
+/** These calls are all that a judge or a scribe says, so they start unfolded. */
+const ANSWERS = new Set(['Verdict', 'Remember']);
 /** Calls quicker than this show no time. */
 const NOTABLE_MS = 500;
 
@@ -113,7 +117,7 @@ export function ToolCard({ id, block, call, malformed, live, revealed }: Props) 
       className="card"
       summary={summary}
       actions={actions}
-      open={revealed || Boolean(patch || failed || call?.output)}
+      open={revealed || ANSWERS.has(block.name) || Boolean(patch || failed || call?.output)}
     >
       {gist ? (
         <>
