@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { formatDollars, headline, plural } from '../protocol/format';
 import { pendingChanges } from '../protocol/review';
-import { hasEnded, plannedSubTasks } from '../protocol/select';
+import { hasEnded, hasSucceeded, plannedSubTasks } from '../protocol/select';
 import type { SubTask } from '../protocol/state';
 import type { Target } from '../protocol/task-view';
 import type { Run, RunOptions } from '../run/api';
@@ -41,7 +41,7 @@ export function registerRunCommands(app: App): void {
     await (waits ? run.editSubTask(subTask, { specialist }) : run.retry([subTask], { specialist }));
   });
   onRun('baton.skip', async (run, target) =>
-    run.skip(await pickSubTask(run, target, 'skip', ({ status }) => status !== 'complete' && status !== 'partial')),
+    run.skip(await pickSubTask(run, target, 'skip', (subTask) => !hasSucceeded(subTask))),
   );
   onRun('baton.evaluate', async (run, target) => {
     const subTask = await pickSubTask(run, target, 'evaluate', hasEnded);

@@ -2,7 +2,7 @@ import { formatSpend, plural } from '../protocol/format';
 import { pendingChanges } from '../protocol/review';
 import { needsUser, teamCounts } from '../protocol/select';
 import type { RunState } from '../protocol/state';
-import { addUsage, noUsage } from '../protocol/usage';
+import { totalUsage } from '../protocol/usage';
 
 export interface Status {
   icon: string;
@@ -18,7 +18,7 @@ export function statusOf(runs: RunState[], current: RunState | undefined): Statu
     // With no specialist at work, the lead is.
     const running = sum((state) => (state.status === 'running' ? teamCounts(state).active || 1 : 0));
     const waiting = sum(needsUser);
-    const spend = formatSpend(live.map(({ usage }) => usage).reduce(addUsage, noUsage()));
+    const spend = formatSpend(totalUsage(live));
     const needs = waiting ? [`${waiting} ${waiting === 1 ? 'needs' : 'need'} you`] : [];
     const text = [...(running ? [`${running} running`] : []), ...needs, spend].join(' · ');
     return { icon: waiting ? 'bell-dot' : 'loading~spin', text, urgent: waiting > 0 };

@@ -4,6 +4,7 @@ import { liveStatus, progressOf, teamLine, type Progress } from '../../protocol/
 import {
   activityOf,
   hasEnded,
+  hasFailed,
   indexById,
   latestAttempt,
   leadAttempts,
@@ -13,7 +14,7 @@ import {
 } from '../../protocol/select';
 import type { Attempt, RunState, RunSummary, SubTask } from '../../protocol/state';
 import type { Target } from '../../protocol/task-view';
-import { addUsage, noUsage, tokensOf } from '../../protocol/usage';
+import { tokensOf, totalUsage } from '../../protocol/usage';
 
 export interface Row extends Target {
   run: string;
@@ -120,7 +121,7 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
   }
 
   function groupRow(group: string, first: SubTask, items: SubTask[]): Row {
-    const failed = items.filter(({ status }) => status === 'failed' || status === 'blocked').length;
+    const failed = items.filter(hasFailed).length;
     return {
       run,
       subTask: first.id,
@@ -158,7 +159,7 @@ const ownName = (id: string, { parent }: SubTask): string =>
   parent !== undefined && id.startsWith(`${parent}/`) ? id.slice(parent.length + 1) : id;
 
 function spend(attempts: Attempt[]): string {
-  const usage = attempts.map((attempt) => attempt.usage).reduce(addUsage, noUsage());
+  const usage = totalUsage(attempts);
   return tokensOf(usage) ? formatSpend(usage) : '';
 }
 

@@ -3,7 +3,7 @@ import { useState } from 'react';
 import type { CheckResult } from '../../../src/protocol/checks';
 import type { ChangeSummary, Verdict } from '../../../src/protocol/evidence';
 import { plural } from '../../../src/protocol/format';
-import { isStale } from '../../../src/protocol/select';
+import { hasSucceeded, isStale } from '../../../src/protocol/select';
 import type { Attempt, RunState } from '../../../src/protocol/state';
 import { Badge, FileLink, Icon, Link, Notice, type Tone } from '../../shared/controls';
 import { Markdown } from '../../shared/markdown';
@@ -38,7 +38,7 @@ export function Evidence({ run, attempt }: { run: RunState; attempt: Attempt }) 
   const [all, setAll] = useState(false);
   if (!attempt.evidence) return undefined;
   const { files, commands, doubts } = attempt.evidence;
-  const merged = attempt.status === 'complete' || attempt.status === 'partial';
+  const merged = hasSucceeded(attempt);
   const shown = all ? files : files.slice(0, FIRST_FILES);
   const diff = files.length > 0 && (
     <Link className="small" onClick={() => act('showAttemptChanges', { attempt: attempt.id })}>

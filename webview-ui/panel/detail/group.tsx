@@ -1,9 +1,9 @@
 import { Virtuoso } from 'react-virtuoso';
 import type { Focus } from '../../../src/protocol/panel-view';
-import { indexById, plannedSubTasks } from '../../../src/protocol/select';
+import { attemptsOf, indexById, plannedSubTasks } from '../../../src/protocol/select';
 import { progressOf } from '../../../src/protocol/progress';
 import type { RunState, SubTask } from '../../../src/protocol/state';
-import { addUsage, noUsage } from '../../../src/protocol/usage';
+import { totalUsage } from '../../../src/protocol/usage';
 import { Icon } from '../../shared/controls';
 import { Spend, StatusIcon } from '../../shared/status';
 import { activityLine, concernsOf, groupProgress } from '../describe';
@@ -19,15 +19,12 @@ interface Props {
 /** The items of a `for_each`, a line each. */
 export function GroupDetail({ run, id, items, show }: Props) {
   const index = indexById(plannedSubTasks(run));
-  const usages = items.flatMap(({ attempts }) =>
-    attempts.map((attempt) => run.attempts.get(attempt)?.usage ?? noUsage()),
-  );
   return (
     <>
       <DetailHead status={progressOf(run, items)} title={id}>
         <span>{items[0]?.specialist}</span>
         <span>{groupProgress(items)}</span>
-        <Spend usage={usages.reduce(addUsage, noUsage())} />
+        <Spend usage={totalUsage(items.flatMap((item) => attemptsOf(run, item)))} />
       </DetailHead>
       <Virtuoso
         role="region"

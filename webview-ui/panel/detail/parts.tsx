@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Focus } from '../../../src/protocol/panel-view';
 import type { Attempt, RunState } from '../../../src/protocol/state';
 import type { Progress } from '../../../src/protocol/progress';
-import { addUsage, noUsage, tokensOf } from '../../../src/protocol/usage';
+import { tokensOf, totalUsage } from '../../../src/protocol/usage';
 import { Link } from '../../shared/controls';
 import { Elapsed, Spend, StatusIcon } from '../../shared/status';
 import { UserMessage } from '../../shared/transcript/row-view';
@@ -37,7 +37,7 @@ export function AttemptFacts({ run, attempts }: { run: RunState; attempts: Attem
   const last = attempts.at(-1);
   if (!last) return undefined;
   const { requested, resolved, effort } = last.model;
-  const usage = attempts.map((attempt) => attempt.usage).reduce(addUsage, noUsage());
+  const usage = totalUsage(attempts);
   const translated = Boolean(requested && resolved) && requested !== resolved;
   return (
     <>

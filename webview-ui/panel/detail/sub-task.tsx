@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import type { Focus, PanelAction } from '../../../src/protocol/panel-view';
-import { hasEnded, indexById, plannedSubTasks } from '../../../src/protocol/select';
+import { hasEnded, hasSucceeded, indexById, plannedSubTasks } from '../../../src/protocol/select';
 import { progressOf } from '../../../src/protocol/progress';
 import type { Attempt, RunState, SubTask } from '../../../src/protocol/state';
 import { Button, IconButton, Notice } from '../../shared/controls';
@@ -125,7 +125,7 @@ function Actions({ subTask, onEdit }: { subTask: SubTask; onEdit(this: void): vo
     </Button>
   );
   const ended = hasEnded(subTask);
-  const succeeded = status === 'complete' || status === 'partial';
+  const succeeded = hasSucceeded(subTask);
   return (
     <>
       {status === 'waiting' && (
