@@ -13,13 +13,19 @@ describe('a window with no folder', function () {
     await editor().page.keyboard.press('Escape');
   });
 
-  it('plays the demo on a copy of the sample, labelled as a script', async () => {
-    await Promise.all([editor().page.waitForEvent('load'), editor().command('Baton: Play the scripted demo')]);
+  it('plays the demo from the walkthrough, on a copy of the sample, and resumes it after a reload', async () => {
+    const { page } = editor();
+    await editor().command('Baton: Get started');
+    await Promise.all([page.waitForEvent('load'), page.getByRole('button', { name: 'Play the Demo' }).click()]);
     await editor().ready();
-    const task = await editor().webview('task');
+    let task = await editor().webview('task');
     await task.getByText('scripted demo', { exact: true }).waitFor();
     await task.getByRole('button', { name: 'This run' }).waitFor();
     await editor().screenshot('demo-consent');
+
+    await editor().reload();
+    task = await editor().webview('task');
+    await task.getByRole('button', { name: 'Resume' }).click();
     await task.getByRole('button', { name: 'This run' }).click();
     await task.locator('.run-bar').getByText('Complete').waitFor();
     await task.getByText(/files to review/).waitFor();
