@@ -24,7 +24,7 @@ export interface Repository {
   writeRedacted(folder: string, hidden: readonly string[]): Promise<Map<string, string>>;
 }
 
-const LOGINS = /(?<=:\/\/)(?<!ssh:\/\/)[^\s/@]+@|^\s*extraheader\s*=.*$/gim;
+export const GIT_LOGINS = /(?<=:\/\/)(?<!ssh:\/\/)[^\s/@]+@|^\s*extraheader\s*=.*$/gim;
 
 export async function findRepository(root: string): Promise<Repository | undefined> {
   const git = async (args: string[], env?: NodeJS.ProcessEnv) => {
@@ -61,8 +61,8 @@ export async function findRepository(root: string): Promise<Repository | undefin
       const originals = new Map<string, string>();
       const config = await readFile(join(common, 'config'), 'utf8');
       await mkdir(folder, { recursive: true });
-      if (config.search(LOGINS) >= 0) {
-        await writeFile(join(folder, 'config'), config.replace(LOGINS, ''));
+      if (config.search(GIT_LOGINS) >= 0) {
+        await writeFile(join(folder, 'config'), config.replace(GIT_LOGINS, ''));
         originals.set('config', join(common, 'config'));
       }
       const files = hidden.length ? await tracked() : new Set();

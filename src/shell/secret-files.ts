@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { breathe, childPath, entriesOf, statOf } from './files';
+import { GIT_LOGINS } from './git';
 import { DEPENDENCY_FOLDERS } from './ignored';
 import type { Root } from './stack';
 
@@ -16,13 +17,21 @@ interface Folder {
 const SETTLED_MS = 50;
 const NPM_LOGIN = /(_auth|_authToken|_password|key)\s*=\s*(?!["']?\$\{)\S|:\/\/[^\s/@]+@/i;
 
-/** An `.npmrc` decides how packages install, so one with no login in it is left in sight. */
-const isHarmless = (file: string): boolean =>
-  file.endsWith('.npmrc') && statOf(file)?.isFile() === true && !NPM_LOGIN.test(readFileSync(file, 'utf8'));
+const GIT_CONFIG = /(^|\/)\.git\/(modules\/.+\/)?config$/;
+/** In git's data, only the way to a submodule's config is walked. */
+const OTHER_GIT_DATA = /(^|\/)\.git\/((?!modules(\/|$))|.+\/(objects|refs|logs|hooks|lfs)$)/;
+
+/** Installs and git depend on these files, so one with no login in it is left in sight. */
+function isHarmless(path: string, file: string): boolean {
+  const login = path.endsWith('.npmrc') ? NPM_LOGIN : GIT_CONFIG.test(path) && GIT_LOGINS;
+  return login && statOf(file)?.isFile() === true && readFileSync(file, 'utf8').search(login) < 0;
+}
 
 /** Lists the workspace's secret files. After the first call, it reads only the folders that changed. */
 export function secretFinder(roots: readonly Root[], isSecret: (path: string) => boolean, skipped: string[]) {
   const unread = (stored: string, path: string): Folder => ({ stored, path, secrets: [], folders: new Map() });
+  // Commands get a copy of these without the logins.
+  const redacted = new Set(roots.map(({ prefix }) => childPath(prefix, '.git/config')));
   const tops = roots.map(({ path, prefix }) => unread(path, prefix));
 
   function read(folder: Folder, stamp: number): void {
@@ -32,10 +41,11 @@ export function secretFinder(roots: readonly Root[], isSecret: (path: string) =>
     folder.folders = new Map();
     for (const entry of skipped.includes(folder.stored) ? [] : entriesOf(folder.stored)) {
       const { name } = entry;
-      if (name === '.git' || name === 'site-packages' || DEPENDENCY_FOLDERS.has(name)) continue;
       const path = childPath(folder.path, name);
-      if (entry.isDirectory()) folder.folders.set(name, known.get(name) ?? unread(join(folder.stored, name), path));
-      else if (isSecret(path)) folder.secrets.push(name);
+      if (!entry.isDirectory()) {
+        if ((isSecret(path) || GIT_CONFIG.test(path)) && !redacted.has(path)) folder.secrets.push(name);
+      } else if (name !== 'site-packages' && !DEPENDENCY_FOLDERS.has(name) && !OTHER_GIT_DATA.test(path))
+        folder.folders.set(name, known.get(name) ?? unread(join(folder.stored, name), path));
     }
   }
 
@@ -47,8 +57,10 @@ export function secretFinder(roots: readonly Root[], isSecret: (path: string) =>
       const stamp = statOf(folder.stored)?.ctimeMs;
       if (stamp === undefined) continue;
       if (stamp !== folder.stamp) read(folder, stamp);
-      for (const name of folder.secrets)
-        if (!isHarmless(join(folder.stored, name))) found.push(childPath(folder.path, name));
+      for (const name of folder.secrets) {
+        const path = childPath(folder.path, name);
+        if (!isHarmless(path, join(folder.stored, name))) found.push(path);
+      }
       for (const inner of folder.folders.values()) folders.push(inner);
     }
     return found;

@@ -281,6 +281,17 @@ for (const backend of ['overlay', 'copy', 'unconfined'] as const) {
         assert.equal(await a.sh('echo "$ANTHROPIC_API_KEY$MY_TOKEN$ODD$PLAIN"'), 'kept');
       }));
 
+    it('hides the logins of nested repositories and submodules', async () => {
+      const { agent, save } = repository({ 'a.txt': '' });
+      const config = '[remote "origin"]\n\turl = https://me:hush@example.com/x.git\n';
+      for (const folder of ['clone/.git', '.git/modules/libs/a']) {
+        save(`${folder}/HEAD`, 'ref: refs/heads/main\n');
+        save(`${folder}/config`, config);
+      }
+      const { content } = await (await agent()).bash('cat clone/.git/conf* .git/modules/libs/a/conf*');
+      assert.doesNotMatch(content, /hush/);
+    });
+
     it('hides secret files, also from git, until the user approves one', async () => {
       const { root, agent, save } = repository({
         '.env': 'S=hush1',
