@@ -1,6 +1,5 @@
 /** Confines a command on Linux: the machine is read-only, and its keys, sockets and processes are out of sight. */
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { existsSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Job, Mount, Places } from './backend';
@@ -68,13 +67,13 @@ export async function redactedGit(job: Job, index: number): Promise<MountPoint[]
 }
 
 /** `own` puts the view in place of each root; `writableCaches` are the tool caches that it covers too. */
-export async function confineWithBubblewrap(
+export function confineWithBubblewrap(
   start: string[],
   job: Job,
   places: Places,
   own: MountPoint[],
   writableCaches?: string[],
-): Promise<Pick<Mount, 'wrapper' | 'cwd' | 'env' | 'locations' | 'temp'>> {
+): Pick<Mount, 'wrapper' | 'cwd' | 'env' | 'locations' | 'temp'> {
   const roots = job.stack.roots.map(({ path }) => path);
   const emptied = realPaths(['/tmp', '/var/tmp', '/run', '/var/run', tmpdir()]);
   const isEmptied = (path: string) => emptied.some((folder) => path !== folder && isWithin(folder, path));
@@ -90,7 +89,7 @@ export async function confineWithBubblewrap(
   const isVisible = (at: string) => !isEmptied(at) || inWorkspace(at) || needed.some((kept) => isWithin(kept, at));
 
   const empty = join(job.scratch, 'empty');
-  await writeFile(empty, '');
+  writeFileSync(empty, '');
   const covered = realPaths([
     places.home,
     ...keyPlaces(job.network),

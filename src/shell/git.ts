@@ -1,5 +1,5 @@
 /** What commands need of the user's repository. Git itself is only ever asked to read it. */
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { copyFile, cp, mkdir, readFile, realpath, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { hostEnvironment } from './environment';
@@ -59,9 +59,9 @@ export async function findRepository(root: string): Promise<Repository | undefin
     tracked,
     async writeRedacted(folder, hidden) {
       const originals = new Map<string, string>();
-      const config = await readFile(join(common, 'config'), 'utf8');
-      await mkdir(folder, { recursive: true });
+      const config = readFileSync(join(common, 'config'), 'utf8');
       if (config.search(GIT_LOGINS) >= 0) {
+        await mkdir(folder, { recursive: true });
         await writeFile(join(folder, 'config'), config.replace(GIT_LOGINS, ''));
         originals.set('config', join(common, 'config'));
       }

@@ -1,4 +1,5 @@
 /** Mounts the sheets over the workspace, in place, for one command. Nothing is copied until it is written. */
+import { mkdirSync } from 'node:fs';
 import { link, mkdir, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -16,6 +17,7 @@ export function overlayBackend(start: string[], places: Places): Backend {
   /** Commands cannot reach this folder itself, so its paths are safe to mount and to write to. */
   const downloads = join(places.folder, 'downloads');
   let cacheUpdate = Promise.resolve();
+  let usable: Promise<string[]> | undefined;
 
   /** To the kernel a deletion is a character device. Node cannot make one, but it can link to one. */
   async function writeMarkers(removed: readonly string[]): Promise<string> {
@@ -46,7 +48,7 @@ export function overlayBackend(start: string[], places: Places): Backend {
     const home = await realpath(homedir()).catch(() => undefined);
     if (home !== homedir()) return [];
     const taken = [places.caches, places.home, ...roots.map(({ path }) => path)];
-    return TOOL_CACHES.map(({ folder }) => folder).filter((folder) => {
+    const caches = TOOL_CACHES.map(({ folder }) => folder).filter((folder) => {
       const at = join(home, folder);
       const stats = statOf(at);
       if (!stats?.isDirectory() || stats.uid !== process.getuid?.()) return false;
@@ -55,6 +57,8 @@ export function overlayBackend(start: string[], places: Places): Backend {
         !taken.some((path) => isWithin(at, path) || isWithin(path, at))
       );
     });
+    for (const name of caches) await mkdir(join(downloads, name), { recursive: true });
+    return caches;
   }
 
   async function mount(job: Job): Promise<Mount> {
@@ -69,22 +73,20 @@ export function overlayBackend(start: string[], places: Places): Backend {
     ];
 
     const mounts: MountPoint[] = [];
-    async function overlay(at: string, lowers: string[], written: string): Promise<void> {
+    function overlay(at: string, lowers: string[], written: string): void {
       const work = join(scratch, `work-${mounts.length}`);
       mounts.push({ at, args: [...sources(lowers), '--overlay', written, work] });
-      await Promise.all([written, work, ...lowers].map((folder) => mkdir(folder, { recursive: true })));
+      for (const folder of [written, work]) mkdirSync(folder, { recursive: true });
     }
-    const caches = await usableCaches(stack.roots);
-    await Promise.all([
-      ...stack.roots.map((root) => overlay(root.path, lowersOf(root), join(upper, root.prefix))),
-      ...caches.map((name) =>
-        overlay(join(homedir(), name), [join(homedir(), name), join(downloads, name)], join(scratch, 'home', name)),
-      ),
-    ]);
+    const caches = await (usable ??= usableCaches(stack.roots));
+    const fetched = (name: string): string => join(scratch, `cache-${caches.indexOf(name)}`);
+    for (const root of stack.roots) overlay(root.path, lowersOf(root), join(upper, root.prefix));
+    for (const name of caches)
+      overlay(join(homedir(), name), [join(homedir(), name), join(downloads, name)], fetched(name));
     for (const index of stack.roots.keys()) mounts.push(...(await redactedGit(job, index)));
 
     return {
-      ...(await confineWithBubblewrap(start, job, places, mounts, caches)),
+      ...confineWithBubblewrap(start, job, places, mounts, caches),
       gitFolders: stack.roots.map(({ prefix }) => join(upper, prefix, '.git')),
       async collect() {
         const delta: Delta = { folder: upper, written: [], removed: [] };
@@ -94,7 +96,8 @@ export function overlayBackend(start: string[], places: Places): Backend {
         }
         // Two mounts must not share an upper folder, so downloads join a lower one afterwards, one command at a time.
         const update = cacheUpdate.then(async () => {
-          for (const name of caches) await moveOver(join(scratch, 'home', name), join(downloads, name));
+          for (const name of caches)
+            if (entriesOf(fetched(name)).length) await moveOver(fetched(name), join(downloads, name));
         });
         cacheUpdate = update.catch(() => {});
         await update;

@@ -55,6 +55,7 @@ export async function openSession(machine: Machine): Promise<Session> {
   const folder = await places.makeScratch('session');
   // Where the real path shows, it must be short enough to hold a socket.
   const temp = await realpath(await mkdtemp(join(backend.inPlace ? folder : tmpdir(), 'baton-')));
+  await mkdir(join(machine.runFolder, 'logs'), { recursive: true });
   const materialize = stagedSheets(roots, join(folder, 'staged'));
   const launched: Mount[] = [];
 
@@ -97,7 +98,6 @@ export async function openSession(machine: Machine): Promise<Session> {
     const words = command.script.slice(0, 30).match(/[a-z\d]+/gi) ?? [];
     const log = `logs/${[...words, randomUUID().slice(0, 8)].join('-')}.log`;
     const logFile = join(machine.runFolder, log);
-    await mkdir(join(machine.runFolder, 'logs'), { recursive: true });
     const links = await aliases(mount.locations);
     const asSeen = (text: string) => movePaths(movePaths(text, mount.locations, rootPaths), links, rootPaths);
     command.onStart?.(log);
