@@ -43,7 +43,7 @@ export function secretFinder(roots: readonly Root[], isSecret: (path: string) =>
       const { name } = entry;
       const path = childPath(folder.path, name);
       if (!entry.isDirectory()) {
-        if ((isSecret(path) || GIT_CONFIG.test(path)) && !redacted.has(path)) folder.secrets.push(name);
+        if (isSecret(path) && !redacted.has(path)) folder.secrets.push(name);
       } else if (name !== 'site-packages' && !DEPENDENCY_FOLDERS.has(name) && !OTHER_GIT_DATA.test(path))
         folder.folders.set(name, known.get(name) ?? unread(join(folder.stored, name), path));
     }

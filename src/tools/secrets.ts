@@ -5,7 +5,7 @@ const SECRET = new RegExp(
     String.raw`id_(rsa|dsa|ecdsa|ed25519)(_sk)?`,
     String.raw`[._]netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials`,
     String.raw`credentials(\.json)?|secrets?\.(json|ya?ml|toml)|service[-_]?account[^/]*\.json`,
-    String.raw`\.(ssh|aws|gnupg|kube)/.+|\.git/config`,
+    String.raw`\.(ssh|aws|gnupg|kube)/.+|\.git/(modules/.+/)?config`,
   ].join('|')})$`,
   'i',
 );
