@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Agent, Problem } from '../roster/definitions';
-import { contains } from '../roster/files';
 import type { Roster } from '../roster/load';
+import { contains } from '../staging/workspace';
 
 /** What `baton agents` prints, and its exit code. `unavailable` gives causes by agent name. */
 export function agentsCommand(

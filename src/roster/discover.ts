@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../protocol/format';
+import { contains } from '../staging/workspace';
 import type { Problem } from './definitions';
-import { confine, contains, type Place } from './files';
+import { confine, type Place } from './files';
 
 const MAX_FOLDER_DEPTH = 8;
 const MAX_MARKDOWN_AGENTS = 20_000;

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { codeOf } from '../protocol/format';
 import { decodeText } from '../staging/text';
+import { contains } from '../staging/workspace';
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 
@@ -28,11 +29,6 @@ export interface Origin {
 export function meanings(written: string, { file, place }: Origin): string[] {
   const portable = written.replaceAll('\\', '/').replace(/^~(?=\/)/, homedir);
   return [path.dirname(file), place.folder].map((folder) => path.resolve(folder, portable));
-}
-
-export function contains(folder: string, file: string): boolean {
-  const relative = path.relative(folder, file);
-  return relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);
 }
 
 /** The real path of a file or folder, or undefined if there is none. It throws if `place` may not read it. */

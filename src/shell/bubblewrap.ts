@@ -2,9 +2,9 @@
 import { existsSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { contains } from '../staging/workspace';
 import type { Job, Mount, Places } from './backend';
 import { cacheVariables, hostEnvironment, keyPlaces, searchPath } from './environment';
-import { isWithin } from './files';
 import { hiddenIn } from './git';
 
 /** `args` is the mount without its last argument, `at`. */
@@ -76,8 +76,8 @@ export function confineWithBubblewrap(
 ): Pick<Mount, 'wrapper' | 'cwd' | 'env' | 'locations' | 'temp'> {
   const roots = job.stack.roots.map(({ path }) => path);
   const emptied = realPaths(['/tmp', '/var/tmp', '/run', '/var/run', tmpdir()]);
-  const isEmptied = (path: string) => emptied.some((folder) => path !== folder && isWithin(folder, path));
-  const inWorkspace = (path: string) => roots.some((root) => isWithin(root, path));
+  const isEmptied = (path: string) => emptied.some((folder) => path !== folder && contains(folder, path));
+  const inWorkspace = (path: string) => roots.some((root) => contains(root, path));
 
   // Version managers keep links to their tools in /run and /tmp.
   const path = searchPath().map((folder) => (isAbsolute(folder) && realPath(folder)) || folder);
@@ -86,7 +86,7 @@ export function confineWithBubblewrap(
     ...job.repositories.flatMap((repository) => (repository ? [repository.top, repository.common] : [])),
     ...['/etc/resolv.conf', '/run/current-system/sw'],
   ]).filter((at) => isEmptied(at) && !inWorkspace(at));
-  const isVisible = (at: string) => !isEmptied(at) || inWorkspace(at) || needed.some((kept) => isWithin(kept, at));
+  const isVisible = (at: string) => !isEmptied(at) || inWorkspace(at) || needed.some((kept) => contains(kept, at));
 
   const empty = join(job.scratch, 'empty');
   writeFileSync(empty, '');
@@ -95,9 +95,9 @@ export function confineWithBubblewrap(
     ...keyPlaces(job.network),
     ...boundSockets().filter((at) => !inWorkspace(at)),
   ])
-    .filter((at) => isVisible(at) && !roots.includes(at) && !isWithin('/dev', at))
+    .filter((at) => isVisible(at) && !roots.includes(at) && !contains('/dev', at))
     .filter((at) => !inWorkspace(at) || statSync(at).isDirectory())
-    .filter((at, _, all) => !all.some((other) => other !== at && isWithin(other, at)));
+    .filter((at, _, all) => !all.some((other) => other !== at && contains(other, at)));
 
   const mounts: MountPoint[] = [
     ...emptied.map((at) => ({ at, args: at === '/tmp' ? ['--bind', job.temp] : ['--tmpfs'] })),

@@ -1,12 +1,7 @@
 import { lstatSync, readdirSync, type Dirent, type Stats } from 'node:fs';
 import { chmod, mkdir, rename, rm } from 'node:fs/promises';
-import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-
-export const isWithin = (folder: string, path: string): boolean => {
-  const rest = relative(folder, path);
-  return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
-};
 
 export const childPath = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
 export const parentPath = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('/')));

@@ -1,9 +1,9 @@
 /** What is found out once, at a run's first command. */
 import { mkdir, mkdtemp, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import { absolutePath, workspacePath } from '../staging/workspace';
+import { absolutePath, workspacePath, contains } from '../staging/workspace';
 import type { Backend, Places } from './backend';
-import { entriesOf, isWithin, removeTree } from './files';
+import { entriesOf, removeTree } from './files';
 import { findRepository, type Repository } from './git';
 import { probe } from './probe';
 import { secretFinder } from './secret-files';
@@ -37,7 +37,7 @@ function isRunning(pid: number): boolean {
 export async function startMachine({ workspace, isSecret, ...options }: ShellOptions): Promise<Machine> {
   const outermost = {
     roots: workspace.roots.filter(
-      (root) => !workspace.roots.some((other) => other.path !== root.path && isWithin(other.path, root.path)),
+      (root) => !workspace.roots.some((other) => other.path !== root.path && contains(other.path, root.path)),
     ),
   };
   const nested = outermost.roots.length < workspace.roots.length;

@@ -2,8 +2,10 @@
 import { constants, copyFileSync, mkdirSync, readlinkSync, symlinkSync, utimesSync, type Stats } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { hasCode } from '../staging/disk';
+import { contains } from '../staging/workspace';
 import type { Delta } from './backend';
-import { breathe, childPath, entriesOf, isWithin, makeFolder, removeTree, statOf } from './files';
+import { breathe, childPath, entriesOf, makeFolder, removeTree, statOf } from './files';
 import { kindOf, pathInRoot, rootOf, type Entry, type Stack } from './stack';
 
 interface Copied {
@@ -80,8 +82,7 @@ export function createMirror(folder: string): Mirror {
         return true;
       } catch (error) {
         // A file that has just gone, or that the user cannot read either, is left out.
-        const code = error instanceof Error && 'code' in error ? error.code : undefined;
-        if (code === 'ENOENT' || code === 'EACCES') return false;
+        if (hasCode(error, 'ENOENT', 'EACCES')) return false;
         throw error;
       }
     }
@@ -91,7 +92,7 @@ export function createMirror(folder: string): Mirror {
       const root = rootOf(stack.roots, path);
       const written = readlinkSync(source);
       const destination = resolve(root?.path ?? '', root ? dirname(pathInRoot(root, path)) : '', written);
-      const index = stack.roots.findIndex((other) => isWithin(other.path, destination));
+      const index = stack.roots.findIndex((other) => contains(other.path, destination));
       const [into, location] = [stack.roots[index], locations[index]];
       const moved = into && location ? join(location, relative(into.path, destination)) : destination;
       const inPlace = stack.roots.every((other, at) => other.path === locations[at]);

@@ -3,10 +3,11 @@ import { mkdirSync } from 'node:fs';
 import { link, mkdir, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { contains } from '../staging/workspace';
 import type { Backend, Delta, Job, Mount, Places } from './backend';
 import { apartFromOutput, confineWithBubblewrap, mountedFolders, redactedGit, type MountPoint } from './bubblewrap';
 import { findBash, TOOL_CACHES } from './environment';
-import { breathe, childPath, entriesOf, isWithin, moveOver, parentPath, statOf } from './files';
+import { breathe, childPath, entriesOf, moveOver, parentPath, statOf } from './files';
 import { execute } from './process';
 import { kindOf, pathInRoot, type Root, type Sheet, type Stack } from './stack';
 
@@ -53,8 +54,8 @@ export function overlayBackend(start: string[], places: Places): Backend {
       const stats = statOf(at);
       if (!stats?.isDirectory() || stats.uid !== process.getuid?.()) return false;
       return (
-        !mounted.some((other) => other !== at && isWithin(at, other)) &&
-        !taken.some((path) => isWithin(at, path) || isWithin(path, at))
+        !mounted.some((other) => other !== at && contains(at, other)) &&
+        !taken.some((path) => contains(at, path) || contains(path, at))
       );
     });
     for (const name of caches) await mkdir(join(downloads, name), { recursive: true });

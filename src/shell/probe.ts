@@ -1,10 +1,11 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { headline, messageOf } from '../protocol/format';
+import { contains } from '../staging/workspace';
 import type { Backend, Places } from './backend';
 import { bubblewrapStarts, mountedFolders, startFailure } from './bubblewrap';
 import { copyBackend } from './copy';
-import { entriesOf, isWithin, statOf } from './files';
+import { entriesOf, statOf } from './files';
 import { overlayBackend } from './overlay';
 import { execute } from './process';
 import { confineWithSeatbelt } from './seatbelt';
@@ -61,8 +62,8 @@ function obstacle(roots: Root[], places: Places, start: string[]): string | unde
   const mounted = mountedFolders();
   const mapsAllUsers = process.getuid?.() === 0 && !start.includes('--unshare-user');
   for (const { path } of roots) {
-    if (isWithin(path, places.folder)) return "Baton's own folder is inside the workspace";
-    const inner = mounted.find((folder) => folder !== path && isWithin(path, folder));
+    if (contains(path, places.folder)) return "Baton's own folder is inside the workspace";
+    const inner = mounted.find((folder) => folder !== path && contains(path, folder));
     if (inner) return `${inner} is a mount of its own, which an overlay would not show`;
     const foreign = entriesOf(path).find(({ name }) => {
       const stats = statOf(join(path, name));

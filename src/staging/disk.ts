@@ -1,6 +1,7 @@
 /** Reads the workspace as it is, by exact workspace path: no link is followed and no letter case is folded. */
 import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { codeOf } from '../protocol/format';
 import type { FileContent, FileMode } from './view';
 import { absolutePath, foldersAbove, locate, type Root, type Workspace } from './workspace';
 
@@ -13,8 +14,7 @@ export function checkSize(path: string, size: number): void {
     );
 }
 
-export const hasCode = (error: unknown, ...codes: string[]): boolean =>
-  error instanceof Error && 'code' in error && codes.includes(String(error.code));
+export const hasCode = (error: unknown, ...codes: string[]): boolean => codes.includes(codeOf(error) ?? '');
 
 export function lstatOf(absolute: string): Stats | undefined {
   try {

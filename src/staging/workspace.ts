@@ -54,15 +54,19 @@ export function absolutePath(workspace: Workspace, path: string): string {
   return join(root.path, inner);
 }
 
+/** Whether an absolute path is this folder or lies in it. It follows no links. */
+export function contains(folder: string, path: string): boolean {
+  const rest = relative(folder, path);
+  return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
+}
+
 /** The workspace path of an absolute one, if it is inside. It follows no links; `View.resolve` does. */
 export function workspacePath({ roots }: Workspace, absolute: string): string | undefined {
   // The innermost root wins, so that a file has one name even where roots nest.
-  for (const root of roots.toSorted((a, b) => b.path.length - a.path.length)) {
-    const inner = relative(root.path, absolute);
-    const parts = inner ? inner.split(sep) : [];
-    if (parts[0] !== '..' && !isAbsolute(inner)) return (roots.length > 1 ? [root.name, ...parts] : parts).join('/');
-  }
-  return undefined;
+  const root = roots.toSorted((a, b) => b.path.length - a.path.length).find(({ path }) => contains(path, absolute));
+  if (!root) return undefined;
+  const parts = relative(root.path, absolute).split(sep).filter(Boolean);
+  return (roots.length > 1 ? [root.name, ...parts] : parts).join('/');
 }
 
 /** The folders above a workspace path, outermost first. */
