@@ -48,12 +48,14 @@ export async function integrate(
   const rebased = new Map([...layer.files].filter(([path, file]) => !review.history.has(path) && !isUnmerged(file)));
   const clashes: Integration['clashes'] = [];
   const headOf = (path: string): Version => (next.get(path) ?? found.get(path))?.head ?? null;
-  const obstaclesTo = obstaclesIn(workspace, review);
+  let obstaclesTo: ReturnType<typeof obstaclesIn> | undefined;
   const vacated = new Set(changes.flatMap(({ path, from, after }) => from ?? (after === null ? path : [])));
   for (const change of changes) {
     const { path, ...clash } = change;
     const current = headOf(change.from ?? path) ?? headOf(path);
-    const obstacle = change.after === null ? undefined : obstaclesTo(path).find((other) => !vacated.has(other));
+    const isNew = change.after !== null && headOf(path) === null;
+    const obstacles = isNew ? (obstaclesTo ??= obstaclesIn(workspace, review))(path) : [];
+    const obstacle = obstacles.find((other) => !vacated.has(other));
     const merged =
       obstacle !== undefined || deletesUnseenRename(review, layer, change)
         ? { versions: new Map(pathsOf(change).map((at) => [at, headOf(at)])), clean: false }
