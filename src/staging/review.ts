@@ -4,6 +4,7 @@ import type { ReviewComment, ReviewEvent } from '../protocol/review';
 import { changesOf, type Change, type Decision, type Version } from '../protocol/review-files';
 import { apply, undo, type Written } from './apply';
 import { modeOf } from './blobs';
+import { feedbackFrom, ownerOf } from './comments';
 import { findConflicts, rebase, resolveConflict, type OpenConflict } from './conflicts';
 import { decide, type HunkChoice } from './decide';
 import { checkSize, gitPrefix } from './disk';
@@ -107,26 +108,11 @@ export function createReview(staging: Staging): Review {
     journal.emit({ kind: 'reviewed', files: revision, edit: [path, { before: file.head, after: head }] });
   }
 
-  function ownerOf({ path, line, endLine }: Pick<ReviewComment, 'path' | 'line' | 'endLine'>): string | undefined {
-    const hunks = files().get(path)?.hunks ?? [];
-    const distance = (hunk: (typeof hunks)[number]): number =>
-      Math.max(0, hunk.line + 1 - endLine, line - hunk.line - Math.max(1, hunk.lineCount));
-    const authors = hunks.toSorted((a, b) => distance(a) - distance(b)).flatMap((hunk) => hunk.authors);
-    return authors.find(({ attempt }) => attempt !== undefined)?.subTask;
-  }
-
   async function sendComments(rework: Parameters<Review['sendComments']>[0]): Promise<void> {
     const [comments, sent] = [[...review.comments.values()], review.revision];
     if (!comments.length) throw new Error('There are no comments to send. Add one on a line of a proposed file.');
-    const feedback = new Map<string | undefined, string>();
-    for (const { owner, path, line, endLine, quote, text } of comments) {
-      const opening =
-        feedback.get(owner) ?? 'The user reviewed the changes. Address each comment, and change nothing else.';
-      const place = `${path}:${line}${endLine > line ? `-${endLine}` : ''}`;
-      feedback.set(owner, `${opening}\n\n${place}\n${quote.replaceAll(/^/gm, '> ')}\n${text}`);
-    }
     await record({ kind: 'commentsRemoved', ids: comments.map(({ id }) => id), sent });
-    await rework(feedback).catch(async (error: unknown) => {
+    await rework(feedbackFrom(comments)).catch(async (error: unknown) => {
       for (const comment of comments) await record({ kind: 'commented', comment });
       throw error;
     });
@@ -180,7 +166,10 @@ export function createReview(staging: Staging): Review {
     resolveConflict: (conflict, choice) => act(() => resolveConflict(staging, conflict, choice)),
     refresh: () => act(() => rebase(staging)),
     comment: ({ id = randomUUID(), ...comment }) =>
-      record({ kind: 'commented', comment: { ...comment, id, owner: ownerOf(comment) } }),
+      record({
+        kind: 'commented',
+        comment: { ...comment, id, owner: ownerOf(files().get(comment.path)?.hunks ?? [], comment) },
+      }),
     removeComment: (id) => record({ kind: 'commentsRemoved', ids: [id] }),
     sendComments,
     stale,
