@@ -12,10 +12,12 @@ export function answered<Value>(value: Value | undefined): Value {
   return value;
 }
 
+/** As the palette closes, a webview can take the focus back late, and that would dismiss the list. */
 export const pick = async <Item extends vscode.QuickPickItem>(
   items: Item[] | Promise<Item[]>,
   placeHolder: string,
-): Promise<Item> => answered(await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }));
+): Promise<Item> =>
+  answered(await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true, ignoreFocusOut: true }));
 
 export const askText = async (options: vscode.InputBoxOptions): Promise<string> =>
   answered(await vscode.window.showInputBox({ ignoreFocusOut: true, ...options }));
