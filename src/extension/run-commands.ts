@@ -25,7 +25,7 @@ export function registerRunCommands(app: App): void {
     return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => run.pause());
   });
   onRun('baton.resume', async (run) => {
-    if (run.state.settings.demo) await (await import('../demo')).resumeDemo(run);
+    if (run.state.settings.demo) await (await import('../demo/play')).resumeDemo(run);
     else await run.resume(await optionsToResume(run));
   });
 

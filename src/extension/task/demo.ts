@@ -22,7 +22,7 @@ export function registerDemo(app: App, draft: Draft, view: { showText(): void; f
   }
 
   async function play(): Promise<void> {
-    const { playDemo } = await import('../../demo');
+    const { playDemo } = await import('../../demo/play');
     app.select(await playDemo(await app.engine()));
     await vscode.commands.executeCommand('baton.task.focus');
   }

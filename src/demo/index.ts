@@ -1,1 +1,0 @@
-export { playDemo, resumeDemo } from './play';
