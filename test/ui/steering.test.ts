@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
-import { call, say } from '../../src/testing/scripted-server';
+import { call, httpError, say } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
-import { report, signal } from '../support/replies';
+import { detailsOf, nodeOf, nodeSays, startTask } from '../support/panel';
+import { edit, report, signal } from '../support/replies';
 import { composerOf, coordinate, runStatus, sendMessage, useScriptedEditor } from '../support/task-view';
 
 const AGENTS = `
@@ -14,13 +15,30 @@ agents:
     description: Fixes what is broken.
     prompt: You are the support desk.
     tools: [Read, Edit, Handoff]
+  keeper:
+    description: Keeps the files.
+    tools: [Read, Edit]
+    memory: project
+evaluators:
+  tested: { rubric: A test covers the change., when: manual }
+`;
+
+const SAVED_PLAN = `
+version: 1
+inputs: { module: null, depth: briefly }
+sub_tasks: [{ id: study, specialist: explorer, description: "Study {{module}} {{depth}}." }]
 `;
 
 const worker = (id: string, more = {}) => ({ id, specialist: 'explorer', description: `Study ${id}.`, ...more });
 
 describe('steering a run', function () {
   const { editor, model } = useScriptedEditor(this, {
-    files: { 'a.txt': 'one\n', '.baton/agents.yaml': AGENTS },
+    files: {
+      'a.txt': 'one\n',
+      '.baton/agents.yaml': AGENTS,
+      '.baton/memory/keeper.md': '- Numbers are spelt out.\n',
+      '.baton/plans/inputs.yaml': SAVED_PLAN,
+    },
     settings: { 'baton.concurrency': 2 },
   });
   afterEach(() => assert.deepEqual(model.server.faults, []));
@@ -160,6 +178,133 @@ describe('steering a run', function () {
       .waitFor();
     assert.match(model.server.requests[before]?.prompt ?? '', /Study narrow\./);
     await editor().screenshot('saved-plan');
+  });
+
+  it("asks for a saved plan's inputs, and offers their defaults", async () => {
+    await editor().command('Baton: Run saved plan…');
+    await editor().pick('inputs.yaml');
+    await editor().answer('"module"', 'the parser');
+    await eventually(async () => assert.equal(await editor().quickInput.inputValue(), 'briefly'));
+    await editor().quickInput.press('Enter');
+    await editor()
+      .treeItem('Subagents', /^Run the saved plan inputs.yaml, complete/)
+      .waitFor();
+    assert.match(model.server.requests.at(-1)?.prompt ?? '', /Study the parser briefly\./);
+  });
+
+  it('goes on talking beside a background sub-task and a second live run', async () => {
+    const release = signal();
+    model.script = async ({ tools, turn, prompt, text, lastText }) => {
+      if (!tools.includes('Plan')) {
+        await release.fired;
+        return report('The long study is over.');
+      }
+      if (!turn)
+        return call('Plan', { sub_tasks: [worker('long', { background: prompt.includes('Take your time') })] });
+      if (text.includes('The long study is over.')) return say('It has ended.');
+      return say(lastText.includes('Meanwhile?') ? 'Still here.' : 'It goes on behind.');
+    };
+    const task = await coordinate(editor(), 'Take your time');
+    await task.getByText('It goes on behind.').waitFor();
+    await sendMessage(task, 'Meanwhile?');
+    await task.getByText('Still here.').waitFor();
+    await coordinate(editor(), 'Another study');
+    await editor().statusBar('2 running').waitFor();
+    release.fire();
+    await editor()
+      .treeItem('Subagents', /^Another study, complete/)
+      .waitFor();
+    await editor()
+      .treeItem('Subagents', /^Take your time, complete/)
+      .waitFor();
+    await editor().command('Baton: Open run…');
+    await editor().pick('Take your time');
+    await task.getByText('Still here.').waitFor();
+    await task.getByText('It has ended.').waitFor();
+  });
+
+  it('skips and reassigns from the panel', async () => {
+    const release = signal();
+    const sub_tasks = [worker('stuck', { on_failure: 'degradable' }), worker('spare', { dependencies: ['stuck'] })];
+    model.script = async ({ tools, turn }) => {
+      if (tools.includes('Plan')) return turn ? say('Done.') : call('Plan', { sub_tasks });
+      await release.fired;
+      return tools.includes('Edit') ? report('Mended.') : report('It needs an edit.', { status: 'blocked' });
+    };
+    await editor().command('View: Close All Editors');
+    const panel = await startTask(editor(), 'Try it twice');
+    await nodeOf(panel, 'spare').click();
+    await detailsOf(panel).getByRole('button', { name: /^Skip/ }).click();
+    await nodeSays(panel, 'spare', /Skipped/);
+    release.fire();
+    await panel.getByRole('status').getByText('Partial').waitFor();
+    await nodeOf(panel, 'stuck').click();
+    await detailsOf(panel)
+      .getByRole('button', { name: /^Reassign/ })
+      .click();
+    await editor().pick('support');
+    await detailsOf(panel).getByRole('group', { name: 'Report' }).getByText('Mended.').waitFor();
+  });
+
+  it('opens the panel beside a file, and shows a retry, a compaction, memory and a judge', async () => {
+    const planned = signal();
+    const work = [
+      httpError(529),
+      { blocks: [edit('a.txt', 'one', 'two')], usage: { input: 300_000 } },
+      say('I changed a.txt.'),
+      report('Changed.'),
+    ];
+    const sub_tasks = [worker('count', { specialist: 'keeper', files: ['a.txt'] })];
+    model.script = async ({ tools, turn }) => {
+      if (tools.includes('Remember')) return call('Remember', { facts: ['Two follows one.'] });
+      if (tools.includes('Verdict'))
+        return call('Verdict', { feedback: 'No test.', intent_met: false, grounded: true });
+      if (!tools.includes('Plan')) return work.shift()!;
+      await planned.fired;
+      return turn ? say('Counted.') : call('Plan', { sub_tasks });
+    };
+    const { page } = editor();
+    await editor().command('View: Close All Editors');
+    const task = await coordinate(editor(), 'Count on');
+    await runStatus(task, 'Running').waitFor();
+    await editor().openFile('a.txt');
+    const typing = page.locator('.editor-instance .monaco-editor.focused');
+    await typing.waitFor();
+    planned.fire();
+    const panel = await editor().webview('panel');
+    await panel.getByRole('status').getByText('Complete').waitFor();
+    assert.ok(await typing.isVisible(), 'the panel took the focus or covered the file');
+
+    await editor().command('View: Join All Editor Groups');
+    await editor().command('Baton: Show run');
+    await nodeOf(panel, 'count').click();
+    const details = detailsOf(panel);
+    await details.getByText(/529.*Trying again/).waitFor();
+    await details.getByText('History compacted').waitFor();
+    await details.getByRole('button', { name: 'Memory', exact: true }).click();
+    await details.getByText('Numbers are spelt out.').waitFor();
+    await details.getByRole('button', { name: 'Evaluate' }).click();
+    await nodeSays(panel, 'count', /Failed tested/);
+    const attempts = details.getByRole('combobox', { name: 'Attempt' });
+    await attempts.selectOption({ label: 'Memory update' });
+    await details.getByText('Two follows one.').waitFor();
+    await attempts.selectOption({ label: 'Evaluation by tested' });
+    await details.getByRole('button', { name: 'Verdict', exact: true }).waitFor();
+    await details.getByText('tested failed').waitFor();
+    await editor().screenshot('panel-judge');
+  });
+
+  it('goes from a change to its moment in the transcript, and back', async () => {
+    await editor()
+      .treeItem('Changes', /a\.txt/)
+      .click();
+    await editor().page.locator('.monaco-diff-editor .line-insert').first().waitFor();
+    await editor().command('Baton: Show change in transcript');
+    const details = detailsOf(await editor().webview('panel'));
+    await details.locator('.revealed').getByText('Edit a.txt').waitFor();
+    await details.getByRole('button', { name: 'View changes' }).click();
+    await editor().page.locator('.multiDiffEntry .modified').getByText('two').waitFor();
+    await editor().command('View: Close All Editors');
   });
 
   it('keeps a direct chat through a handoff and a reload', async () => {
