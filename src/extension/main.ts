@@ -51,9 +51,6 @@ function registerWindowCommands(app: App): void {
   app.command('baton.openSettings', () =>
     executeCommand('workbench.action.openSettings', `@ext:${app.context.extension.id}`),
   );
-  app.command('baton.getStarted', () =>
-    executeCommand('workbench.action.openWalkthrough', `${app.context.extension.id}#start`),
-  );
   app.command('baton.openRules', async () => {
     const [{ rulesFile }, { batonHome }] = await Promise.all([import('../run/consent-store'), import('../run/home')]);
     await vscode.window.showTextDocument(vscode.Uri.file(rulesFile(batonHome())));

@@ -15,7 +15,8 @@ describe('a window with no folder', function () {
 
   it('plays the demo from the walkthrough, on a copy of the sample, and resumes it after a reload', async () => {
     const { page } = editor();
-    await editor().command('Baton: Get started');
+    await editor().command('Welcome: Open Walkthrough...');
+    await editor().pick('Get started with Baton');
     await Promise.all([page.waitForEvent('load'), page.getByRole('button', { name: 'Play the Demo' }).click()]);
     await editor().ready();
     let task = await editor().webview('task');
