@@ -84,7 +84,8 @@ describe('commands and checks', function () {
     await terminal()
       .getByText(/^proposal /)
       .waitFor();
-    await editor().page.keyboard.type('sleep 600\n');
+    await editor().page.keyboard.type('node -e "console.log(111 * 111); setTimeout(() => {}, 6e5)"\n');
+    await terminal().getByText('12321').waitFor();
     await editor().page.keyboard.press('Control+C');
     await editor().page.keyboard.type('rm package.json; cat packages/greet/index.js; node packages/app/test.js\n');
     await terminal().getByText('banner ok').waitFor();
