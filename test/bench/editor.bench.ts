@@ -28,18 +28,16 @@ for (const count of [100, 1000]) {
   const editor = await openEditor({ env: servers.instant.env });
   try {
     const baton = createBaton({ folder: editor.workspace, home: editor.env.BATON_HOME, env: servers.instant.env });
-    await editor.showSideBar();
-    await editor.webview('task');
     cloneRun((await (await baton.coordinate('fan 4')).result()).run.folder, count - 1);
-    await editor.view('Subagents').hover();
+    await editor.page.waitForTimeout(5000);
     const shown = editor.page.evaluate(`new Promise((resolve) => {
-      addEventListener('click', ({ timeStamp }) => {
+      addEventListener('mousedown', ({ timeStamp }) => {
         const look = () => (document.querySelector('[role=treeitem][aria-label*="fan 4"]') ? resolve(performance.now() - timeStamp) : requestAnimationFrame(look));
         look();
       }, { capture: true, once: true });
     })`);
-    await editor.action(editor.view('Subagents'), /^Refresh/);
-    figure(`Side bar shows ${count} past runs`, (await shown) as number);
+    await editor.showSideBar();
+    figure(`First click on Baton until ${count} past runs show, with activation`, (await shown) as number);
   } finally {
     await editor.close();
   }

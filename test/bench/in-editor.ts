@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import * as vscode from 'vscode';
-import { MODULES } from '../support/workloads';
+import { cloneRun, MODULES } from '../support/workloads';
 
 const { figures: file, instant, live } = JSON.parse(process.env.BENCH!);
 const figures: [string, number, string?][] = [];
@@ -21,13 +21,15 @@ describe('in the extension host', function () {
     const { success, metadata } = await (await baton.coordinate(task, options)).result();
     assert.ok(success, metadata.cause);
   }
-  const useModel = ({ ANTHROPIC_BASE_URL }) =>
-    vscode.workspace.getConfiguration('baton').update('models.anthropicUrl', ANTHROPIC_BASE_URL, true);
+  function useModel(env) {
+    Object.assign(process.env, env);
+    return vscode.workspace.getConfiguration('baton').update('models.anthropicUrl', env.ANTHROPIC_BASE_URL, true);
+  }
 
   it('activation', async () => {
     // The editor's own start-up is left to settle first.
     await sleep(5000);
-    process.env.ANTHROPIC_API_KEY = live.ANTHROPIC_API_KEY;
+    await useModel(live);
     const extension = vscode.extensions.getExtension('baton.baton')!;
     assert.ok(!extension.isActive);
     const began = performance.now();
@@ -36,7 +38,6 @@ describe('in the extension host', function () {
   });
 
   it('direct chat', async () => {
-    await useModel(live);
     const root = vscode.workspace.workspaceFolders![0].uri;
     for (const [path, content] of Object.entries(MODULES))
       await vscode.workspace.fs.writeFile(vscode.Uri.joinPath(root, path), Buffer.from(content));
@@ -75,5 +76,12 @@ describe('in the extension host', function () {
     }
     const early = await heapAfter(5);
     figures.push(['Memory after 50 runs, over that after 5', (await heapAfter(45)) / early, 'x']);
+  });
+
+  it('past runs', async () => {
+    cloneRun((await baton.open()).folder, 1000 - (await baton.runs()).length);
+    const began = performance.now();
+    await vscode.commands.executeCommand('baton.refreshRuns');
+    figures.push(['Refreshing the side bar with 1000 past runs', performance.now() - began]);
   });
 });

@@ -6,7 +6,7 @@ import { call, say, type Script } from '../../src/testing/scripted-server';
 
 /** As a hosted model: 1.2 s to the first token, then 80 tokens a second. */
 export const LIVE_PACE = { firstTokenMs: 1200, tokensPerSecond: 80 };
-export const words = (tokens: number) => 'some plain new words'.repeat(tokens / 5);
+const words = (tokens: number) => 'some plain new words'.repeat(tokens / 5);
 
 export const MODULES = Object.fromEntries(
   [0, 1, 2, 3].map((n) => [`src/m${n}.ts`, `export const state = 'open';\n${'export const one = 1;\n'.repeat(100)}`]),
