@@ -13,6 +13,8 @@ export interface CommandEvidence {
   view: string;
   /** How it was confined, in words for the user. */
   confinement: string;
+  /** How its output ended, on one line, which is where a test run gives its counts. */
+  lastWords?: string;
   /** The file in the run's folder that holds the whole output. */
   log?: string;
 }

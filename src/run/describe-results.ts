@@ -50,7 +50,8 @@ export function describeResult(state: RunState, subTask: SubTask, length = Infin
     files.length > 0 && `${merged ? 'Changed' : 'Left out'}: ${describeFiles(files, whole ? Infinity : LISTED.files)}`,
     ...commands.slice(whole ? 0 : -LISTED.commands).map((run) => {
       const ending = run.exitCode === null ? 'did not finish' : `exit ${run.exitCode}`;
-      return `Ran: ${bothEnds(run.command)} -> ${ending}${isStale(state, run) ? ' (stale: files changed since)' : ''}`;
+      const output = run.lastWords ? `, ending ${JSON.stringify(run.lastWords)}` : '';
+      return `Ran: ${bothEnds(run.command)} -> ${ending}${isStale(state, run) ? ' (stale: files changed since)' : ''}${output}`;
     }),
     ...doubts,
     ...verdicts.map(

@@ -8,7 +8,7 @@ const PLANNING = `Planning
 - A specialist sees only the context, its own brief, its files, and the edits and reports of work that ended before it began. So a brief stands alone: the goal, the exact names and interfaces that siblings must agree on, and how to tell it is done. Put the user's constraints in context, once.
 - Sub-tasks start while you write, so put context first and the longest chain next. Attach the files it must edit (tests too), use for_each for like jobs, and add a dependency only where one needs another's edits or findings.
 - Look only as far as you need to split the work; specialists can search for themselves. Their commands run on their staged edits, and they can ask the user for the network to install packages, which later work and checks then see.
-- Reports are claims, and the evidence beside them is fact. If work failed, a check broke or a report names a fault, repair it with Control or another Plan, without redoing what is done.`;
+- Reports are claims, and the evidence beside them is fact. If work failed, a check broke or a report names a fault that matters, repair it with Control or another Plan, without redoing what is done.`;
 
 const COORDINATOR = `You coordinate specialists on the user's software task. You can read and search, but not edit. If reading is enough, answer yourself; otherwise call Plan. Edits are staged for the user to review and are not applied yet.
 

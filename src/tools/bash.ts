@@ -9,6 +9,7 @@ import { isSecret } from './secrets';
 import { defineTool, type ToolContext } from './tool';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
+const LAST_WORDS_CHARS = 120;
 const MAX_TIMEOUT_MS = 1_800_000;
 /** `npm test | tail` exits as `tail` does, which would pass a failure off as evidence. 141 is only a closed pipe. */
 const TRIMS_OUTPUT = /\|&?\s*(tail|head|tee)\b[^|;&\n]*$/;
@@ -24,7 +25,7 @@ export function bashTool(shell: Shell) {
     name: 'Bash',
     description:
       `Runs a bash command on your staged files, starting in ${start} each time. File changes are staged like edits; ` +
-      'git-ignored output and $TMPDIR are kept. Background processes and changes to git (commits, stashes) end with the command.',
+      'git-ignored output is kept, and $TMPDIR until you report. Background processes and changes to git (commits, stashes) end with the command.',
     input: z.object({
       command: z.string().trim().min(1),
       timeout: z.number().positive().optional().describe(`ms, default ${DEFAULT_TIMEOUT_MS}`),
@@ -73,10 +74,11 @@ export function bashTool(shell: Shell) {
       });
       const staged = await stage(outcome, context);
       const { exitCode, log } = outcome;
+      const lastWords = outcome.output.replace(/\s+/g, ' ').trim().slice(-LAST_WORDS_CHARS).toWellFormed();
       return {
         content: [outcome.output, ...describe(outcome, staged, network)].filter(Boolean).join('\n'),
         ...((exitCode !== 0 || outcome.refused.size || outcome.discarded) && { isError: true }),
-        detail: { kind: 'command', command, exitCode, view: layer.fingerprint(), confinement: label, log },
+        detail: { kind: 'command', command, exitCode, view: layer.fingerprint(), confinement: label, lastWords, log },
       };
     },
   });

@@ -215,6 +215,14 @@ describe('checks and evaluators in a run', () => {
     );
   });
 
+  it("gives the coordinator the end of a command's output", async () => {
+    const s = await scenario({
+      script: { lead: [plan(task('a'))], a: [bash('seq 500; echo "$((6 * 7)) passed"'), report()] },
+    });
+    await s.finish({ allow: ['Bash'] });
+    assert.match(s.requestsOf('lead')[1].results[0].text, /exit 0, ending ".* 499 500 42 passed"/);
+  });
+
   it('sends work back from a gate with its feedback, and leaves out work that never passes', async () => {
     const definitions = {
       evaluators: { tidy: { command: '! grep -H BAD *.txt', when: 'gate', allAgents: true } },
