@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { call, say } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
-import { report, signal } from '../support/replies';
+import { writeFiles } from '../support/files';
+import { edit, report, signal, write } from '../support/replies';
 import { coordinate, runStatus, useScriptedEditor } from '../support/task-view';
 
 const EDITS = {
@@ -36,6 +37,7 @@ const IDS = Object.keys(EDITS) as Id[];
 describe('coordinating a task', function () {
   const { editor, model } = useScriptedEditor(this, {
     from: join(import.meta.dirname, '../../node_modules/picomatch'),
+    untrusted: true,
   });
   const git = (...args: string[]) =>
     execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
@@ -116,5 +118,56 @@ describe('coordinating a task', function () {
     assert.equal(git('status', '--porcelain'), ' M README.md\n M index.js\n M lib/constants.js\n M lib/utils.js\n');
     assert.equal(model.server.requests.length, 6);
     assert.deepEqual(model.server.faults, []);
+  });
+
+  it('runs no check in Restricted Mode, and says so', async () => {
+    writeFiles(editor().workspace, { '.baton/agents.yaml': 'checks:\n  test: node --version\n' });
+    const sub_tasks = [{ id: 'note', specialist: 'coder', description: 'Write a note.' }];
+    model.script = ({ tools, turn }) => {
+      if (tools.includes('Plan')) return turn ? say('It is written.') : call('Plan', { sub_tasks });
+      return [write('note.txt'), report()];
+    };
+    const task = await coordinate(editor(), 'Write a note');
+    await task
+      .getByRole('list', { name: 'Gaps and blockers' })
+      .getByText(/did not run.*not trusted/)
+      .waitFor();
+  });
+
+  it('keeps files of one name apart in a multi-root workspace, from the task to Apply', async () => {
+    const roots = ['api', 'web'];
+    const folders = JSON.stringify({ folders: roots.map((path) => ({ path })) });
+    writeFiles(editor().workspace, {
+      'api/name.txt': 'none\n',
+      'web/name.txt': 'none\n',
+      'both.code-workspace': folders,
+    });
+    const { page } = editor();
+    await editor().openFile('both.code-workspace');
+    await Promise.all([
+      page.waitForEvent('load'),
+      page.locator('.editor-instance').getByText('Open Workspace').click(),
+    ]);
+    await editor().ready();
+
+    const sub_tasks = roots.map((id) => ({
+      id,
+      specialist: 'coder',
+      description: `Name ${id}.`,
+      files: [`${id}/name.txt`],
+    }));
+    model.script = ({ tools, turn, prompt }) => {
+      if (tools.includes('Plan')) return turn ? say('Both are named.') : call('Plan', { sub_tasks });
+      const root = roots.find((id) => prompt.includes(`Name ${id}.`))!;
+      return [edit(`${root}/name.txt`, 'none', root), report()];
+    };
+    await runStatus(await coordinate(editor(), 'Name both'), 'Complete').waitFor();
+    await editor().command('Baton: Apply changes');
+    await eventually(() =>
+      assert.deepEqual(
+        roots.map((root) => editor().read(`${root}/name.txt`)),
+        ['api\n', 'web\n'],
+      ),
+    );
   });
 });
