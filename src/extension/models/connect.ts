@@ -51,7 +51,11 @@ export async function setApiKey(store: ModelStore): Promise<void> {
   }));
   const chosen =
     choices.length > 1
-      ? await vscode.window.showQuickPick(choices, { title: 'Baton: Set API key', placeHolder: 'For which server?' })
+      ? await vscode.window.showQuickPick(choices, {
+          ignoreFocusOut: true,
+          title: 'Baton: Set API key',
+          placeHolder: 'For which server?',
+        })
       : choices[0];
   if (chosen) await askForKey(store, chosen.label, chosen.description);
 }
@@ -59,7 +63,11 @@ export async function setApiKey(store: ModelStore): Promise<void> {
 /** Adds an OpenAI-compatible server once it has answered, and returns its name. */
 export async function addServer(store: ModelStore): Promise<string | undefined> {
   const title = 'Baton: Add a server';
-  const kind = await vscode.window.showQuickPick(KNOWN_SERVERS, { title, placeHolder: 'Which kind of server?' });
+  const kind = await vscode.window.showQuickPick(KNOWN_SERVERS, {
+    ignoreFocusOut: true,
+    title,
+    placeHolder: 'Which kind of server?',
+  });
   if (!kind) return undefined;
   const name =
     kind.name ??

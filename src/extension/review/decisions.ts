@@ -49,7 +49,12 @@ async function pickSubTask(run: Run, verb: string): Promise<Row | undefined> {
     label: row.item.label,
     description: row.item.description,
   }));
-  return (await vscode.window.showQuickPick(rows, { placeHolder: `${verb} the changes of which sub-task?` }))?.row;
+  return (
+    await vscode.window.showQuickPick(rows, {
+      ignoreFocusOut: true,
+      placeHolder: `${verb} the changes of which sub-task?`,
+    })
+  )?.row;
 }
 
 export function registerDecisions(app: App): void {

@@ -69,7 +69,11 @@ async function chooseFile(title: string): Promise<string | undefined> {
     })),
     { label: 'Personal', description: 'For you, in every project', file: agentsFileIn('user', batonHome()) },
   ];
-  const chosen = await vscode.window.showQuickPick(choices, { title, placeHolder: 'Which agents.yaml?' });
+  const chosen = await vscode.window.showQuickPick(choices, {
+    ignoreFocusOut: true,
+    title,
+    placeHolder: 'Which agents.yaml?',
+  });
   return chosen && ([chosen.file, chosen.file.replace(/yaml$/, 'yml')].find((file) => existsSync(file)) ?? chosen.file);
 }
 

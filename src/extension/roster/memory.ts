@@ -36,7 +36,8 @@ async function chooseMemory(app: App, title: string, name: string | undefined) {
     });
   }
   const chosen =
-    memories.find(({ label }) => label === name) ?? (await vscode.window.showQuickPick(memories, { title }));
+    memories.find(({ label }) => label === name) ??
+    (await vscode.window.showQuickPick(memories, { ignoreFocusOut: true, title }));
   if (!chosen || existsSync(chosen.uri.fsPath)) return chosen;
   void vscode.window.showInformationMessage(plainText(`${chosen.label} remembers nothing yet.`));
   return undefined;

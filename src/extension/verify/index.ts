@@ -49,7 +49,7 @@ async function showCheckOutput(run: Run, name?: string): Promise<void> {
   const items = checks.map((check) => ({ label: check.name, description: check.command, check }));
   const check =
     run.state.checks.get(name ?? '') ??
-    (await vscode.window.showQuickPick(items, { placeHolder: 'Show the output of' }))?.check;
+    (await vscode.window.showQuickPick(items, { ignoreFocusOut: true, placeHolder: 'Show the output of' }))?.check;
   if (check?.log) await showLog(run, check.log);
   else if (check) void vscode.window.showInformationMessage(plainText(`${check.name} has not run. ${check.excerpt}`));
 }

@@ -22,6 +22,7 @@ export async function offerChecks(app: App): Promise<boolean> {
     );
   }
   const chosen = await vscode.window.showQuickPick(items, {
+    ignoreFocusOut: true,
     canPickMany: true,
     title: 'Checks to run on every proposal',
     placeHolder: 'Those that you choose are added to .baton/agents.yaml',
