@@ -25,6 +25,15 @@ function bothEnds(command: string): string {
   return line.length > COMMAND_CHARS ? `${line.slice(0, half)}…${line.slice(-half)}`.toWellFormed() : line;
 }
 
+/** What its attempts before the latest put in the proposal, as when it was sent back to do more. */
+function mergedEarlier(state: RunState, { attempts }: SubTask): ChangeSummary[] {
+  const merged = attempts.slice(0, -1).flatMap((id) => {
+    const { status, evidence } = state.attempts.get(id) ?? {};
+    return status === 'complete' || status === 'partial' ? (evidence?.files ?? []) : [];
+  });
+  return [...new Map(merged.map((file) => [file.path, file])).values()];
+}
+
 export function describeResult(state: RunState, subTask: SubTask, length = Infinity): string {
   const { id, item, status, cause, report, verdicts, candidate } = subTask;
   const {
@@ -34,6 +43,7 @@ export function describeResult(state: RunState, subTask: SubTask, length = Infin
   } = (status !== 'skipped' && latestAttempt(state, subTask)?.evidence) || {};
   const whole = length === Infinity;
   const merged = candidate || hasSucceeded(subTask);
+  const earlier = mergedEarlier(state, subTask).filter(({ path }) => !files.some((file) => file.path === path));
   const claim = [
     report?.summary,
     report?.result !== undefined && `Result: ${JSON.stringify(report.result)}`,
@@ -48,6 +58,7 @@ export function describeResult(state: RunState, subTask: SubTask, length = Infin
     clip(claim.filter(Boolean).join('\n'), length),
     report?.needs && `Needs: ${clip(report.needs, length)}`,
     files.length > 0 && `${merged ? 'Changed' : 'Left out'}: ${describeFiles(files, whole ? Infinity : LISTED.files)}`,
+    earlier.length > 0 && `Changed earlier: ${describeFiles(earlier, whole ? Infinity : LISTED.files)}`,
     ...commands.slice(whole ? 0 : -LISTED.commands).map((run) => {
       const ending = run.exitCode === null ? 'did not finish' : `exit ${run.exitCode}`;
       const output = run.lastWords ? `, ending ${JSON.stringify(run.lastWords)}` : '';

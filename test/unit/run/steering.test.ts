@@ -137,6 +137,7 @@ describe('steering', () => {
     await run.rework(new Map([['a', 'In Spanish.']]));
     assert.equal((await outcome(run)).status, 'complete');
     assert.match(s.requestsOf('a')[1].lastText, /rejected[^]*TWO[^]*In Spanish\./);
+    assert.match(s.requestsOf('lead')[2].lastText, /Changed: a\.txt\nChanged earlier: b\.txt/);
     await run.review.apply();
     assert.deepEqual([s.read('a.txt'), s.read('b.txt')], ['Uno\n', 'two\n']);
   });
