@@ -27,6 +27,22 @@ function setUp(on = server) {
   return { library, cli, finish };
 }
 
+// First, while the heap holds nothing from the other measures.
+{
+  const { library, finish } = setUp();
+  const baton = library();
+  async function heapAfter(runs: number): Promise<number> {
+    for (let run = 0; run < runs; run++) await finish('fan 12', {}, baton);
+    server.requests.length = 0;
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    gc!();
+    const { heapUsed, external } = process.memoryUsage();
+    return heapUsed + external;
+  }
+  const early = await heapAfter(5);
+  ratio('Memory after 50 runs, over that after 5', await heapAfter(45), early, { atMost: 1.2 });
+}
+
 {
   const { cli } = setUp();
   const waits: number[] = [];
@@ -85,20 +101,6 @@ for (const count of [100, 1000]) {
   figure('  CLI (baton runs)', await time(() => cli('runs'), 3));
 }
 
-{
-  const { library, finish } = setUp();
-  const baton = library();
-  async function heapAfter(runs: number): Promise<number> {
-    for (let run = 0; run < runs; run++) await finish('fan 12', {}, baton);
-    server.requests.length = 0;
-    await new Promise((resolve) => setTimeout(resolve, 100));
-    gc!();
-    const { heapUsed, external } = process.memoryUsage();
-    return heapUsed + external;
-  }
-  const early = await heapAfter(5);
-  ratio('Memory after 50 runs, over that after 5', await heapAfter(45), early, { atMost: 1.2 });
-}
 await server.close();
 
 {

@@ -1,8 +1,8 @@
 /** Scripted work for the benchmarks, which the CLI, the library and the editor all play. */
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { call, say, type Script } from '../../src/testing/scripted-server';
+import { scratchFolder, writeFiles } from './files';
 
 /** As a hosted model: 1.2 s to the first token, then 80 tokens a second. */
 export const LIVE_PACE = { firstTokenMs: 1200, tokensPerSecond: 80 };
@@ -44,13 +44,9 @@ export const team: Script = ({ tools, turn, prompt }) => {
 
 /** A scratch workspace and per-user folder, removed at exit. */
 export function scratchWorkspace(files: Record<string, string> = MODULES) {
-  const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'baton-bench-')));
-  process.once('exit', () => rmSync(scratch, { recursive: true, force: true }));
+  const scratch = scratchFolder('bench');
   const [folder, home] = [join(scratch, 'workspace'), join(scratch, 'home')];
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), content);
-  }
+  writeFiles(folder, files);
   return { folder, home };
 }
 
