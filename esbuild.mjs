@@ -2,7 +2,7 @@
 import * as esbuild from 'esbuild';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { lazyCommonJs } from './.scripts/lazy-imports.mjs';
+import { lazyCommonJs, wholeCores } from './.scripts/lazy-imports.mjs';
 import { thirdPartyNotices } from './.scripts/notices.mjs';
 
 const root = import.meta.dirname;
@@ -22,13 +22,6 @@ const common = {
 
 const node = {
   ...common,
-  entryPoints: {
-    extension: 'src/extension/main.ts',
-    cli: 'src/cli/main.ts',
-    'language-server': 'src/language-server/main.ts',
-    index: 'src/index.ts',
-    testing: 'src/testing/index.ts',
-  },
   // Chunks stand beside the entries, so that `import.meta.url` names the same folder in all of them.
   outdir: dist,
   splitting: true,
@@ -42,6 +35,22 @@ const node = {
   plugins: [lazyCommonJs],
 };
 
+const editor = { ...node, chunkNames: 'editor-[name]-[hash]' };
+
+const extension = {
+  ...editor,
+  entryPoints: { extension: 'src/extension/main.ts' },
+  plugins: [lazyCommonJs, wholeCores('src/extension/main.ts', 'src/extension/engine.ts')],
+};
+
+const languageServer = { ...editor, entryPoints: { 'language-server': 'src/language-server/main.ts' } };
+
+const npmPackage = {
+  ...node,
+  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', testing: 'src/testing/index.ts' },
+  plugins: [lazyCommonJs, wholeCores('src/index.ts')],
+};
+
 const webviews = {
   ...common,
   entryPoints: { task: 'webview-ui/task/main.tsx', panel: 'webview-ui/panel/main.tsx' },
@@ -52,13 +61,12 @@ const webviews = {
   define: { 'process.env.NODE_ENV': JSON.stringify(debug ? 'development' : 'production') },
 };
 
+const all = [extension, languageServer, npmPackage, webviews];
 await rm(dist, { recursive: true, force: true });
 if (watch) {
-  for (const options of [node, webviews]) await (await esbuild.context(options)).watch();
+  for (const options of all) await (await esbuild.context(options)).watch();
 } else {
   // esbuild has printed the errors, and a stack trace would only bury them.
-  const builds = await Promise.all([node, webviews].map((options) => esbuild.build(options))).catch(() =>
-    process.exit(1),
-  );
+  const builds = await Promise.all(all.map((options) => esbuild.build(options))).catch(() => process.exit(1));
   await writeFile(join(dist, 'third-party-notices.txt'), thirdPartyNotices(root, builds));
 }

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
 const ESM_SYNTAX = /(^|[;}])\s*(import|export)\b\s*[\w{*'"]/m;
@@ -28,3 +29,27 @@ export const lazyCommonJs = {
     });
   },
 };
+
+/**
+ * esbuild makes a chunk for each set of lazy modules that share code, which would cut what a host loads at its start
+ * into dozens of files, and in the editor each file costs milliseconds. Here every lazy module of ours depends on all of
+ * `cores`, so each core stays in one piece.
+ */
+export const wholeCores = (...cores) => ({
+  name: 'whole-cores',
+  setup(build) {
+    const files = cores.map((core) => join(build.initialOptions.absWorkingDir, core));
+    build.onResolve({ filter: /^\./ }, async ({ kind, path: name, resolveDir }) => {
+      if (kind !== 'dynamic-import' || resolveDir.includes('node_modules')) return undefined;
+      const { path, errors } = await build.resolve(name, { kind: 'import-statement', resolveDir });
+      return errors.length ? undefined : { path, namespace: 'after-cores' };
+    });
+    build.onLoad({ filter: /./, namespace: 'after-cores' }, ({ path }) => ({
+      contents: [
+        ...files.map((file) => `import ${JSON.stringify(file)};`),
+        `export * from ${JSON.stringify(path)};`,
+      ].join('\n'),
+      resolveDir: dirname(path),
+    }));
+  },
+});

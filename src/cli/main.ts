@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import manifest from '../../package.json';
+import { version } from '../../package.json';
 import { EFFORTS } from '../protocol/conversation';
 import { messageOf } from '../protocol/format';
 import { UsageError } from '../run/options';
@@ -39,7 +39,7 @@ const withRunFlags = (command: Command) =>
 
 const program = new Command('baton')
   .description('A coordinator splits a task among specialists. Their edits are staged until you apply them.')
-  .version(manifest.version)
+  .version(version)
   .exitOverride();
 
 withRunFlags(program.command('run'))

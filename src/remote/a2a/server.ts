@@ -8,7 +8,7 @@ import { UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import { DefaultRequestHandler, type ServerCallContext } from '@a2a-js/sdk/server';
 import { agentCardHandler, jsonRpcHandler, UserBuilder } from '@a2a-js/sdk/server/express';
 import express, { type ErrorRequestHandler, type RequestHandler } from 'express';
-import manifest from '../../../package.json';
+import { version } from '../../../package.json';
 import { messageOf } from '../../protocol/format';
 import { createExecutor, recentTasks, type Work } from './executor';
 import { PATCH_TYPE } from './parts';
@@ -32,7 +32,7 @@ function cardOf({ name, description }: ServerOptions, url: string): AgentCard {
   return AgentCard.fromJSON({
     name,
     description,
-    version: manifest.version,
+    version,
     supportedInterfaces: ['1.0', '0.3'].map((protocolVersion) => ({
       url,
       protocolBinding: 'JSONRPC',

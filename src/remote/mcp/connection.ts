@@ -9,7 +9,7 @@ import {
   type Tool as ServerTool,
   UnauthorizedError,
 } from '@modelcontextprotocol/client';
-import manifest from '../../../package.json';
+import { version } from '../../../package.json';
 import { unlessAborted } from '../../agent/interruption';
 import { clip, codeOf, formatDuration, messageOf } from '../../protocol/format';
 import type { McpServer } from '../../roster/definitions';
@@ -64,10 +64,7 @@ export function createConnection(server: McpServer, options: ConnectionOptions):
       throw failure(error);
     });
     links.add(link);
-    const client = new Client(
-      { name: 'Baton', version: manifest.version },
-      { versionNegotiation: { mode }, logger: {} },
-    );
+    const client = new Client({ name: 'Baton', version }, { versionNegotiation: { mode }, logger: {} });
     try {
       closing.signal.throwIfAborted();
       await client.connect(link.transport, { timeout, signal: closing.signal });
