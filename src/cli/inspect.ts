@@ -2,7 +2,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { collectorFrom } from '../inspect/collector';
 import { describeEvent } from '../protocol/describe';
-import { formatSpend, headline, messageOf, plural } from '../protocol/format';
+import { formatMoment, formatSpend, headline, messageOf, plural } from '../protocol/format';
 import { queryEvents, statusOf, type EventFilter } from '../protocol/query';
 import type { Run } from '../run/api';
 import type { Engine } from '../run/engine';
@@ -50,7 +50,7 @@ export async function runsCommand(
     ['RUN', 'STARTED', 'STATUS', 'SUB-TASKS', 'TO REVIEW', 'SPEND', 'TASK'],
     ...runs.map((run) => [
       run.id,
-      new Date(run.startedAt).toLocaleString(undefined, { dateStyle: 'short', timeStyle: 'short' }),
+      formatMoment(run.startedAt),
       run.status,
       String(run.subTasks),
       String(run.pending),

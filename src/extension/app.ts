@@ -1,9 +1,14 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../protocol/format';
 import { needsUser } from '../protocol/select';
+import type { RunSummary } from '../protocol/state';
 import type { Run } from '../run/api';
 import type { Engine } from '../run/engine';
+import { batonHome } from '../run/home';
+import { openStore } from '../run/store';
+import type { Workspace } from '../staging/workspace';
 import type { EditorModels } from './models';
+import { editorWorkspace } from './review/workspace';
 
 const BATCH_MS = 100;
 /** An open run holds all its transcripts, so those beyond this many are closed once they are idle. */
@@ -20,13 +25,16 @@ export class ActionableError extends Error {
   }
 }
 
+export type LoadEngine = (app: App, workspace: Workspace) => Promise<Engine>;
+
 /** What every feature of the extension shares: the engine, and the runs that this window has open. */
 export class App {
   readonly #runs = new Map<string, Run>();
   readonly #unsubscribers = new Map<string, () => void>();
   readonly #selected = new vscode.EventEmitter<Run | undefined>();
   readonly #changed = new vscode.EventEmitter<Run>();
-  readonly #loadEngine: (app: App) => Promise<Engine>;
+  readonly #loadEngine: LoadEngine;
+  #workspace: Workspace | undefined;
   #engine: Promise<Engine> | undefined;
   #restored: Promise<void> | undefined;
   #current: Run | undefined;
@@ -40,7 +48,7 @@ export class App {
     readonly context: vscode.ExtensionContext,
     readonly log: vscode.LogOutputChannel,
     readonly models: EditorModels,
-    loadEngine: (app: App) => Promise<Engine>,
+    loadEngine: LoadEngine,
   ) {
     this.#loadEngine = loadEngine;
     context.subscriptions.push(this.#selected, this.#changed);
@@ -56,19 +64,29 @@ export class App {
     return this.#current;
   }
 
-  /** Loads the engine on first use. */
-  async engine(): Promise<Engine> {
+  /** A run's paths depend on its roots, so these stay as they were first seen, until `restartEngine`. */
+  get workspace(): Workspace {
     if (!vscode.workspace.workspaceFolders?.length) {
       throw new ActionableError('No folder is open. Open the folder that Baton should work on.', {
         title: 'Open Folder',
         command: 'vscode.openFolder',
       });
     }
-    this.#engine ??= this.#loadEngine(this).catch((error: unknown) => {
+    return (this.#workspace ??= { ...editorWorkspace() });
+  }
+
+  /** Loads the engine on first use. */
+  async engine(): Promise<Engine> {
+    this.#engine ??= this.#loadEngine(this, this.workspace).catch((error: unknown) => {
       this.#engine = undefined;
       throw error;
     });
     return this.#engine;
+  }
+
+  /** The stored runs, newest first. It needs no engine. */
+  async storedRuns(limit?: number): Promise<RunSummary[]> {
+    return openStore(batonHome(), this.workspace).list({ limit });
   }
 
   /** The current run. The first call brings back the one that was current before a reload. */
@@ -148,7 +166,7 @@ export class App {
   /** An engine serves one set of folders, so its runs are closed with it. */
   async restartEngine(): Promise<void> {
     await this.dispose();
-    this.#engine = undefined;
+    this.#engine = this.#workspace = undefined;
     this.#show(undefined);
   }
 

@@ -3,19 +3,18 @@ import * as vscode from 'vscode';
 import { describeEvent } from '../protocol/describe';
 import { messageOf } from '../protocol/format';
 import { createEngine, type Engine } from '../run/engine';
+import type { Workspace } from '../staging/workspace';
 import type { App } from './app';
 import { codeTool } from './code-tool';
 import { editorSignIn } from './mcp-sign-in';
 import { findRipgrep } from './ripgrep';
-import { editorWorkspace } from './review/workspace';
 
 const LOGGED = new Set(['runStarted', 'runResumed', 'runPaused', 'runEnded', 'requestLost', 'subTaskEnded']);
 
-export function editorEngine(app: App): Engine {
+export function editorEngine(app: App, workspace: Workspace): Engine {
   const { context, log, models } = app;
   const engine = createEngine({
-    // A run's paths depend on its roots, so the engine keeps the ones that it began with.
-    workspace: { ...editorWorkspace() },
+    workspace,
     models: models.catalog,
     ripgrep: findRipgrep(vscode.env.appRoot),
     interactive: true,

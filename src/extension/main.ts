@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { batonOn } from '../run/library/baton';
 import type { Baton } from '../run/library/types';
-import { App } from './app';
+import { App, type LoadEngine } from './app';
 import { registerInspect } from './inspect';
 import { registerMcpSignOut } from './mcp-sign-in';
 import { registerModels } from './models';
@@ -36,7 +36,7 @@ let app: App | undefined;
 export function activate(context: vscode.ExtensionContext): Baton {
   const log = vscode.window.createOutputChannel('Baton', { log: true });
   context.subscriptions.push(log);
-  const loadEngine = async (host: App) => (await import('./engine')).editorEngine(host);
+  const loadEngine: LoadEngine = async (...args) => (await import('./engine')).editorEngine(...args);
   const active = new App(context, log, registerModels(context, log), loadEngine);
   for (const register of FEATURES) register(active);
   app = active;

@@ -1,6 +1,6 @@
 /** Commands that steer a run. A tree row or a view passes its target; from the palette they ask for it. */
 import * as vscode from 'vscode';
-import { formatDollars, headline, plural } from '../protocol/format';
+import { formatDollars, formatMoment, headline, plural } from '../protocol/format';
 import { pendingChanges } from '../protocol/review';
 import { hasEnded, hasSucceeded, plannedSubTasks } from '../protocol/select';
 import type { SubTask } from '../protocol/state';
@@ -83,11 +83,11 @@ async function optionsToResume({ state }: Run): Promise<RunOptions> {
 }
 
 async function pickRun(app: App, title: string): Promise<string> {
-  const runs = await (await app.engine()).list();
+  const runs = await app.storedRuns();
   if (!runs.length) throw new Error('This workspace has no runs yet. Start one with "Baton: Coordinate task".');
   const items = runs.map((summary) => {
     const { run, label, description } = summaryRow(summary);
-    return { run, label, description, detail: new Date(summary.startedAt).toLocaleString() };
+    return { run, label, description, detail: formatMoment(summary.startedAt) };
   });
   return (await pick(items, title)).run;
 }

@@ -26,6 +26,12 @@ export function formatDuration(ms: number): string {
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
+let moments: Intl.DateTimeFormat | undefined;
+
+/** `toLocaleString` would build a formatter for each row of a list. */
+export const formatMoment = (time: number): string =>
+  (moments ??= new Intl.DateTimeFormat(undefined, { dateStyle: 'short', timeStyle: 'short' })).format(time);
+
 export const shorten = (value: string, length: number): string =>
   value.length > length ? `${value.slice(0, length - 1).toWellFormed()}…` : value;
 

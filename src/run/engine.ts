@@ -147,8 +147,6 @@ export function createEngine(host: Host): Engine {
     await removeTree(folder).finally(unlock);
   }
 
-  const list = async () => store.ids().map((id) => store.summary(id));
-
   return {
     additions,
     subscribe(listener) {
@@ -156,7 +154,7 @@ export function createEngine(host: Host): Engine {
       return () => listeners.delete(listener);
     },
     start,
-    list,
+    list: () => store.list(),
     roster: () => roster(),
     remove: (id) => remove(store.find(id).id),
     async open(wanted, options) {
@@ -170,10 +168,11 @@ export function createEngine(host: Host): Engine {
       return run;
     },
     async cleanUp(days) {
+      const cutoff = Date.now() - days * DAY_MS;
       // A run that fell short holds edits that were left out, and a direct chat is meant to last.
       const isDone = ({ status, pending, agent, updatedAt }: RunSummary) =>
-        status === 'complete' && agent === undefined && !pending && updatedAt < Date.now() - days * DAY_MS;
-      const old = (await list()).filter(isDone).map(({ id }) => id);
+        status === 'complete' && agent === undefined && !pending && updatedAt < cutoff;
+      const old = (await store.list({ startedBefore: cutoff })).filter(isDone).map(({ id }) => id);
       for (const id of old) await remove(id);
       return old;
     },

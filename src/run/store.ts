@@ -2,6 +2,7 @@
 import { hash, randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '../protocol/format';
 import { summarize } from '../protocol/select';
 import { emptyRun, type RunState, type RunSummary } from '../protocol/state';
@@ -12,6 +13,7 @@ import { driverOf } from './lock';
 
 const RUN_ID = /^\d{8}-\d{9}-[\da-f]{4}$/;
 const DEFINITIONS_FORMAT = 1;
+const LISTED_AT_ONCE = 100;
 
 /** Keyed by the first folder, so that the CLI in that folder and a multi-root window see the same runs. */
 export function workspaceFolder(home: string, { roots: [first] }: Workspace): string {
@@ -19,12 +21,14 @@ export function workspaceFolder(home: string, { roots: [first] }: Workspace): st
   return join(home, 'workspaces', `${first?.name.replace(/[^\w.-]/g, '_').slice(0, 40)}-${key}`);
 }
 
-/** Ids sort by time. */
-export const newRunId = (): string =>
-  `${new Date()
+const stampOf = (time: number): string =>
+  new Date(time)
     .toISOString()
     .replace(/[-:.Z]/g, '')
-    .replace('T', '-')}-${randomBytes(2).toString('hex')}`;
+    .replace('T', '-');
+
+/** Ids sort by time. */
+export const newRunId = (): string => `${stampOf(Date.now())}-${randomBytes(2).toString('hex')}`;
 
 const journalSize = (folder: string) => statSync(journalFile(folder), { throwIfNoEntry: false })?.size ?? 0;
 
@@ -60,47 +64,58 @@ export function freezeDefinitions(folder: string, definitions: Definitions): voi
 export const frozenDefinitions = (folder: string): Definitions =>
   (JSON.parse(readFileSync(join(folder, 'definitions.json'), 'utf8')) as { definitions: Definitions }).definitions;
 
+function summaryOf(folder: string, id: string): RunSummary {
+  let summary = cachedSummary(folder);
+  try {
+    if (!summary) {
+      const { state } = openJournal(folder, id);
+      if (!driverOf(folder)) writeSummary(folder, state);
+      summary = summarize(state);
+    }
+  } catch (error) {
+    // It is listed with its cause, and counts as holding work, so that clean-up leaves it.
+    return { ...summarize(emptyRun(id)), task: messageOf(error), status: 'failed', pending: 1 };
+  }
+  return summary.status === 'running' && !driverOf(folder) ? { ...summary, status: 'paused' } : summary;
+}
+
 export function openStore(home: string, workspace: Workspace) {
   const root = join(workspaceFolder(home, workspace), 'runs');
   const folderOf = (id: string) => join(root, id);
+  const isStored = (id: string) => journalSize(folderOf(id)) > 0;
   /** Newest first. */
   const ids = () =>
     (existsSync(root) ? readdirSync(root) : [])
-      .filter((id) => RUN_ID.test(id) && journalSize(folderOf(id)) > 0)
+      .filter((id) => RUN_ID.test(id))
       .toSorted()
       .toReversed();
 
   return {
-    ids,
     create(id: string): string {
       mkdirSync(folderOf(id), { recursive: true, mode: 0o700 });
       return folderOf(id);
     },
     /** Takes an id, or any part of one that no other run shares. Without one, it is the latest run. */
     find(wanted?: string): { id: string; folder: string } {
-      if (wanted !== undefined && RUN_ID.test(wanted) && journalSize(folderOf(wanted)))
+      if (wanted !== undefined && RUN_ID.test(wanted) && isStored(wanted))
         return { id: wanted, folder: folderOf(wanted) };
-      const [id, other] = ids().filter((known) => known.includes(wanted ?? ''));
+      const [id, other] = ids().filter((known) => known.includes(wanted ?? '') && isStored(known));
       if (id === undefined)
         throw new Error(wanted === undefined ? 'This folder has no run yet.' : `This folder has no run "${wanted}".`);
       if (wanted !== undefined && other !== undefined)
         throw new Error(`"${wanted}" could be the run ${id} or ${other}. Give more of its id.`);
       return { id, folder: folderOf(id) };
     },
-    summary(id: string): RunSummary {
-      const folder = folderOf(id);
-      let summary = cachedSummary(folder);
-      try {
-        if (!summary) {
-          const { state } = openJournal(folder, id);
-          if (!driverOf(folder)) writeSummary(folder, state);
-          summary = summarize(state);
-        }
-      } catch (error) {
-        // It is listed with its cause, and counts as holding work, so that clean-up leaves it.
-        return { ...summarize(emptyRun(id)), task: messageOf(error), status: 'failed', pending: 1 };
+    /** Newest first. There may be thousands, so it lets other work in between. */
+    async list({ limit = Infinity, startedBefore }: { limit?: number; startedBefore?: number } = {}) {
+      const bound = startedBefore === undefined ? undefined : stampOf(Math.max(0, startedBefore));
+      const summaries: RunSummary[] = [];
+      for (const id of ids()) {
+        if (summaries.length >= limit) break;
+        if ((bound && id > bound) || !isStored(id)) continue;
+        if (summaries.push(summaryOf(folderOf(id), id)) % LISTED_AT_ONCE === 0) await nextTurn();
       }
-      return summary.status === 'running' && !driverOf(folder) ? { ...summary, status: 'paused' } : summary;
+      return summaries;
     },
   };
 }

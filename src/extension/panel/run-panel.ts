@@ -21,6 +21,7 @@ export function attachRunPanel(app: App, tab: vscode.WebviewPanel): RunPanel {
   const connection = connectWebview<FromPanel, ToPanel>(tab.webview, {
     extensionUri,
     entry: 'panel',
+    restored: app.currentRun(),
     handlers: panelHandlers(app, events),
     shown: () => [],
     onReady() {
@@ -39,7 +40,6 @@ export function attachRunPanel(app: App, tab: vscode.WebviewPanel): RunPanel {
 
   tab.iconPath = new vscode.ThemeIcon('type-hierarchy-sub');
   showCurrent();
-  void app.currentRun().then(showCurrent);
   const selection = app.onDidSelectRun(showCurrent);
   tab.onDidDispose(() => {
     closed = true;

@@ -24,6 +24,7 @@ export interface Row extends Target {
   status: Progress;
   description: string;
   detail: string;
+  startedAt?: number;
   /** Empty for a run that is not open, as they need its journal. */
   children: Row[];
 }
@@ -44,7 +45,8 @@ export function summaryRow(run: RunSummary): Row {
       run.pending && `${run.pending} to review`,
       formatSpend(run.usage),
     ),
-    detail: `${run.task}\n\nStarted ${new Date(run.startedAt).toLocaleString()} · ${plural(run.subTasks, 'sub-task')}`,
+    detail: `${run.task}\n\n${plural(run.subTasks, 'sub-task')}`,
+    startedAt: run.startedAt,
     children: [],
   };
 }

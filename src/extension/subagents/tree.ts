@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../protocol/format';
+import { formatMoment, messageOf } from '../../protocol/format';
 import type { Progress } from '../../protocol/progress';
 import type { RunSummary } from '../../protocol/state';
 import type { App } from '../app';
@@ -8,6 +8,15 @@ import { type Row, rowsOfRun, runRow, summaryRow } from './rows';
 
 const REDRAW_MS = 500;
 const RELIST_MS = 5000;
+const LISTED_RUNS = 50;
+
+const OLDER_RUNS = {
+  id: 'older',
+  label: 'Older runs…',
+  iconPath: new vscode.ThemeIcon('history'),
+  command: { title: 'Open', command: 'baton.openRun' },
+} satisfies vscode.TreeItem;
+type Item = Row | typeof OLDER_RUNS;
 
 const ICONS: Record<Progress, [icon: string, color: string]> = {
   waiting: ['circle-large-outline', 'descriptionForeground'],
@@ -22,9 +31,9 @@ const ICONS: Record<Progress, [icon: string, color: string]> = {
   skipped: ['debug-step-over', 'descriptionForeground'],
 };
 
-class SubagentsTree implements vscode.TreeDataProvider<Row> {
+class SubagentsTree implements vscode.TreeDataProvider<Item> {
   readonly #app: App;
-  readonly #changed = new vscode.EventEmitter<Row[] | undefined>();
+  readonly #changed = new vscode.EventEmitter<Item[] | undefined>();
   readonly onDidChangeTreeData = this.#changed.event;
   readonly view = vscode.window.createTreeView('baton.subagents', { treeDataProvider: this, showCollapseAll: true });
   #stored: RunSummary[] = [];
@@ -36,23 +45,26 @@ class SubagentsTree implements vscode.TreeDataProvider<Row> {
     this.#app = app;
   }
 
-  async getChildren(parent?: Row): Promise<Row[]> {
+  async getChildren(parent?: Row): Promise<Item[]> {
     if (parent?.kind === 'run' && !this.#app.runs.has(parent.run))
       parent.children = rowsOfRun((await this.#app.run(parent.run)).state, Date.now());
     if (parent) return parent.children;
-    if (!this.#shown) await Promise.all([this.#app.currentRun(), this.#list()]);
+    if (!this.#shown) await this.#list();
     this.redrawSoon();
-    return (this.#shown ??= this.#rows());
+    this.#shown ??= this.#rows();
+    // The list does not wait for the last run's journal, which is drawn once it is selected.
+    void this.#app.currentRun();
+    return this.#stored.length > LISTED_RUNS ? [...this.#shown, OLDER_RUNS] : this.#shown;
   }
 
-  getTreeItem(row: Row): vscode.TreeItem {
+  getTreeItem(row: Item): vscode.TreeItem {
+    if (!('run' in row)) return row;
     const [icon, color] = ICONS[row.status];
     const { id, label, description, status } = row;
     return {
       id,
       label,
       description,
-      tooltip: row.detail,
       iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(color)),
       contextValue: `${row.kind} ${status}`,
       collapsibleState: collapsibleState(row, row.run === this.#app.current?.state.id),
@@ -60,6 +72,13 @@ class SubagentsTree implements vscode.TreeDataProvider<Row> {
       // The editor forgets a command's arguments whenever its row is redrawn, so this one goes by the selection.
       command: { title: 'Open', command: 'baton.openSelectedRow' },
     };
+  }
+
+  /** Tooltips wait for the pointer, as the first date to be formatted costs more than the whole list. */
+  resolveTreeItem(item: vscode.TreeItem, row: Item): vscode.TreeItem {
+    if (!('run' in row)) return item;
+    const { detail, startedAt } = row;
+    return { ...item, tooltip: startedAt ? `${detail} · Started ${formatMoment(startedAt)}` : detail };
   }
 
   redraw(): void {
@@ -98,6 +117,7 @@ class SubagentsTree implements vscode.TreeDataProvider<Row> {
       return { at: state.startedAt, row: { ...runRow(state), id, children: rowsOfRun(state, Date.now()) } };
     });
     const closed = this.#stored
+      .slice(0, LISTED_RUNS)
       .filter(({ id }) => !runs.has(id))
       .map((run) => ({ at: run.startedAt, row: summaryRow(run) }));
     return [...open, ...closed].toSorted((a, b) => b.at - a.at).map(({ row }) => row);
@@ -106,7 +126,7 @@ class SubagentsTree implements vscode.TreeDataProvider<Row> {
   async #list(): Promise<void> {
     if (!vscode.workspace.workspaceFolders?.length) return;
     try {
-      this.#stored = await (await this.#app.engine()).list();
+      this.#stored = await this.#app.storedRuns(LISTED_RUNS + 1);
       if (this.view.message) this.view.message = undefined;
     } catch (error) {
       this.view.message = `Past runs could not be listed: ${messageOf(error)}`;
@@ -143,6 +163,8 @@ export function registerSubagents(app: App): void {
   }
   app.command('baton.openSelectedRow', () => {
     const [row] = tree.view.selection;
-    return row && vscode.commands.executeCommand(row.kind === 'run' ? 'baton.openRun' : 'baton.showRun', row);
+    return (
+      row && 'run' in row && vscode.commands.executeCommand(row.kind === 'run' ? 'baton.openRun' : 'baton.showRun', row)
+    );
   });
 }

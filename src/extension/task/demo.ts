@@ -29,7 +29,7 @@ export function registerDemo(app: App, draft: Draft, view: { showText(): void; f
 
   /** A new copy plays by itself if it was made for that, or if there is no model to give the task to. */
   async function greet(): Promise<void> {
-    if (!(await canPlayHere()) || (await (await app.engine()).list()).length) return;
+    if (!(await canPlayHere()) || (await app.storedRuns(1)).length) return;
     const hasModel = await app.models.catalog.resolve().catch(() => undefined);
     if (!hasModel || firstFolder()?.startsWith(globalStorageUri.fsPath)) return play();
     draft.text ||= (await import('../../demo/script')).DEMO_TASK;

@@ -35,7 +35,7 @@ export function registerTask(app: App): void {
 
 /** A chat lasts: it goes on in the latest run that this agent leads. */
 async function openChat(app: App, draft: Draft, agent: string): Promise<void> {
-  const runs = await (await app.engine()).list();
+  const runs = await app.storedRuns();
   const [latest] = runs.filter((run) => run.agent === agent && !run.demo).toSorted((a, b) => b.startedAt - a.startedAt);
   if (!latest) return draft.startConversation(agent);
   app.select(await app.run(latest.id));

@@ -35,11 +35,11 @@ export class TaskView implements vscode.WebviewViewProvider {
     return this.#view?.visible ?? false;
   }
 
-  async resolveWebviewView(view: vscode.WebviewView): Promise<void> {
-    await this.#app.currentRun();
+  resolveWebviewView(view: vscode.WebviewView): void {
     const connection = connectWebview<FromTaskView, ToTaskView>(view.webview, {
       extensionUri: this.#app.context.extensionUri,
       entry: 'task',
+      restored: this.#app.currentRun(),
       handlers: this.#handlers(),
       shown: (state) => leadAttempts(state).map(({ id }) => id),
       onReady: () => {

@@ -10,6 +10,8 @@ import { loadPage, type Entry } from './html';
 interface Options<FromView extends Typed> {
   extensionUri: Uri;
   entry: Entry;
+  /** The page loads meanwhile, but is told nothing until this resolves, so that it never shows a state that is not so. */
+  restored: Promise<unknown>;
   /** What a handler returns or throws goes back to a `request`. After a `send`, an error becomes a notification. */
   handlers: Handlers<FromView>;
   /** The attempts whose transcripts go with a snapshot. The view asks for any others. */
@@ -32,6 +34,7 @@ export function connectWebview<FromView extends Typed, ToView extends Typed>(
   let run: Run | undefined;
   let feed: Feed | undefined;
   let live = false;
+  let disposed = false;
 
   function post(message: ToView | FeedMessage | Reply): void {
     if (live) void webview.postMessage(message);
@@ -59,6 +62,8 @@ export function connectWebview<FromView extends Typed, ToView extends Typed>(
   const handlers: Record<string, (message: never) => unknown> = { ...shared, ...options.handlers };
 
   async function receive({ message, ticket }: Envelope<never>): Promise<void> {
+    await options.restored;
+    if (disposed) return;
     try {
       const { type }: Typed = message;
       const result = await handlers[type]?.(message);
@@ -86,6 +91,7 @@ export function connectWebview<FromView extends Typed, ToView extends Typed>(
     },
     dispose() {
       live = false;
+      disposed = true;
       feed?.dispose();
       listener.dispose();
     },
