@@ -18,9 +18,9 @@ export async function filesAt(searcher: Searcher, context: ToolContext, given: s
   if (!stat) throw new Error(`${base} does not exist. Find the right path with Glob.`);
   if (stat.mode !== 'folder') return { base, isFolder: false, paths: [base] };
 
-  const paths = new Set(
-    await searcher.list({ base, isFile: false, includes: (path) => isWithin(base, path) }, context),
-  );
+  const paths = new Set<string>();
+  const scope = { base, isFile: false, includes: (path: string) => isWithin(base, path) };
+  await searcher.list(scope, context, (path) => paths.add(path));
   if (paths.size > MAX_FILES) throw new Error(`${base} holds ${paths.size} files, and the limit is ${MAX_FILES}.`);
   // Ripgrep lists no links. The set grows as it is walked, to take in the folders between.
   const folders = new Set([base, ...[...paths].map(posix.dirname)]);

@@ -17,37 +17,48 @@ export const globTool = (searcher: Searcher) =>
     title: ({ pattern, path }) => `Glob ${pattern}${path ? ` in ${path}` : ''}`,
     async run({ pattern, path }, context) {
       const scope = await scopeOf(context, path, [pattern]);
-      const paths = await searcher.list(scope, context);
       // A secret's name is no secret, but a path that a rule puts out of reach stays out of sight.
-      const visible = (file: string) => context.mayShow(file) || isSecret(file);
-      const first = firstInOrder(paths, visible);
-      const last = first[MAX_PATHS - 1];
-      const rest = last ? folderCounts(scope.base, paths, last, visible) : [];
+      const tally = tallyBelow(scope.base, (file) => context.mayShow(file) || isSecret(file));
+      await searcher.list(scope, context, tally.add);
+      const { first, rest } = tally.result();
       return first.join('\n') + (rest.length ? `\n[more in ${someOf(rest, MAX_FOLDERS)}]` : '') || 'No files.';
     },
   });
 
-/** To sort and check every path would take longer than ripgrep took to find them. */
-function firstInOrder(paths: string[], visible: (path: string) => boolean): string[] {
+/**
+ * Keeps the first paths in order, and counts the rest by folder, which tells the model where to look next. To keep,
+ * sort and check every path would take longer than ripgrep takes to find them.
+ */
+function tallyBelow(base: string, visible: (path: string) => boolean) {
   const first: string[] = [];
   let bound: string | undefined;
-  for (const path of paths) {
-    if ((bound && path > bound) || !visible(path)) continue;
-    if (first.push(path) < 2 * MAX_PATHS) continue;
-    first.sort().length = MAX_PATHS;
-    bound = first.at(-1);
-  }
-  return first.sort().slice(0, MAX_PATHS);
-}
+  const folders = new Map<string, { name: string; files: number }>();
+  let latest: { name: string; files: number } | undefined;
 
-/** Tells the model where to look next: `src/ (120)`. */
-function folderCounts(base: string, paths: string[], after: string, visible: (path: string) => boolean): string[] {
-  const counts = new Map<string, number>();
-  for (const path of paths) {
-    if (path <= after) continue;
-    const folder = path.slice(0, path.indexOf('/', base.length + 1) + 1) || `${base || '.'}/`;
-    const count = counts.get(folder);
-    if (count || visible(path)) counts.set(folder, (count ?? 0) + 1);
+  function count(path: string): void {
+    const name = path.slice(0, path.indexOf('/', base.length + 1) + 1) || `${base || '.'}/`;
+    // Ripgrep tends to stay in a folder, and comparing a name is cheaper than looking it up.
+    if (name !== latest?.name) {
+      latest = folders.get(name) ?? { name, files: 0 };
+      folders.set(name, latest);
+    }
+    if (latest.files || visible(path)) latest.files++;
   }
-  return [...counts].map(([folder, count]) => `${folder} (${count})`).sort();
+
+  function trim(): void {
+    first.sort().splice(MAX_PATHS).forEach(count);
+    bound = first[MAX_PATHS - 1];
+  }
+
+  return {
+    add: (path: string): void => {
+      if (bound && path > bound) count(path);
+      else if (visible(path) && first.push(path) >= 2 * MAX_PATHS) trim();
+    },
+    result() {
+      trim();
+      const rest = [...folders.values()].flatMap(({ name, files }) => (files ? `${name} (${files})` : []));
+      return { first, rest: rest.sort() };
+    },
+  };
 }

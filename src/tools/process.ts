@@ -16,6 +16,8 @@ export interface CaptureOptions {
   maxBytes?: number;
   /** It writes in many small pieces, as ripgrep does for each file that matches. A pipe would wake us for each. */
   piecemeal?: boolean;
+  /** Takes the output as it comes, while the program still works. None is then kept, and there is no limit on it. */
+  consume?(chunk: Buffer): void;
 }
 
 export interface Output {
@@ -30,19 +32,20 @@ export interface Output {
 export async function capture(
   program: string,
   args: string[],
-  { maxBytes = MAX_OUTPUT_BYTES, piecemeal, ...options }: CaptureOptions,
+  { maxBytes = MAX_OUTPUT_BYTES, piecemeal, consume, ...options }: CaptureOptions,
 ): Promise<Output> {
   const file = piecemeal ? namelessFile() : undefined;
   const chunks: Buffer[] = [];
   let [piped, stderr] = [0, ''];
   const size = () => (file === undefined ? piped : fstatSync(file).size);
+  function keep(chunk: Buffer): void {
+    if (piped <= maxBytes) chunks.push(chunk);
+    piped += chunk.length;
+  }
   let watch: NodeJS.Timeout | undefined;
   try {
     const child = spawn(program, args, { ...options, stdio: ['ignore', file ?? 'pipe', 'pipe'], windowsHide: true });
-    child.stdout?.on('data', (chunk: Buffer) => {
-      if (piped <= maxBytes) chunks.push(chunk);
-      piped += chunk.length;
-    });
+    child.stdout?.on('data', consume ?? keep);
     child.stderr?.setEncoding('utf8').on('data', (text) => (stderr = (stderr + text).slice(0, MAX_ERROR_CHARACTERS)));
     const code = await new Promise<number | null>((resolve, reject) => {
       const deadline = performance.now() + TIMEOUT_MS;

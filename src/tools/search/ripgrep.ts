@@ -4,6 +4,8 @@ import { dirname, join } from 'node:path';
 import PQueue from 'p-queue';
 import { capture, type CaptureOptions, type Output } from '../process';
 
+/** Ripgrep takes one a core, up to 12. One more keeps a small machine busy while the others wait on their output. */
+const THREADS = Math.min(12, availableParallelism() + 1);
 const processes = new PQueue({ concurrency: availableParallelism() + 1 });
 
 const inRepository = (folder: string): boolean =>
@@ -25,8 +27,8 @@ export function runRipgrep(binary: string, args: string[], options: CaptureOptio
   const run = async () => {
     options.signal?.throwIfAborted();
     // While others wait, the cores are busy, and threads would only add their start-up.
-    const threads = processes.size ? ['--threads=1'] : [];
-    const output = await capture(binary, [...common, ...threads, ...args], options);
+    const threads = processes.size ? 1 : THREADS;
+    const output = await capture(binary, [...common, `--threads=${threads}`, ...args], options);
     if (
       output.code === 2 &&
       output.stderr &&

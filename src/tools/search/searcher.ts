@@ -1,6 +1,7 @@
 /** Lists and searches a view: the disk through ripgrep, with staged and unsaved files in place of what they cover. */
 import { existsSync } from 'node:fs';
 import { basename, join, sep } from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
 import { isWithin } from '../../protocol/paths';
 import type { View } from '../../staging/view';
 import { type Workspace, workspacePath } from '../../staging/workspace';
@@ -22,9 +23,11 @@ interface Matches extends Found {
   withheld: string[];
 }
 
+type Visit = (path: string) => unknown;
+
 export interface Searcher {
-  /** In no order. */
-  list(scope: Scope, context: ToolContext): Promise<string[]>;
+  /** Visits each file as ripgrep finds it, in no order. */
+  list(scope: Scope, context: ToolContext, visit: Visit): Promise<void>;
   search(scope: Scope, query: Query, context: ToolContext): Promise<Matches>;
   /** The globs for the names of one of ripgrep's file types. */
   namesOfType(type: string): Promise<string[]>;
@@ -43,16 +46,17 @@ export function createSearcher(binary: string): Searcher {
   const secrets = new Map<string, Promise<string[]>>();
   let types: Promise<string> | undefined;
 
-  async function pathsFrom(
-    { cwd, target, prefix, skip }: Place,
-    args: string[],
-    signal?: AbortSignal,
-  ): Promise<string[]> {
-    const { stdout, cut } = await runRipgrep(binary, [...skip, ...args, '--', target], { cwd, signal });
-    if (cut) throw new Error('There are too many files to list. Give a narrower path or pattern.');
+  async function eachPath({ cwd, target, prefix, skip }: Place, args: string[], visit: Visit, signal?: AbortSignal) {
+    const decoder = new StringDecoder();
+    let unfinished = '';
     // Each path is printed as `./path` and a NUL.
-    const paths = stdout.length ? stdout.toString('utf8', 2, stdout.length - 1).split('\0./') : [];
-    return prefix ? paths.map((path) => prefix + path) : paths;
+    function consume(chunk: Buffer): void {
+      const text = unfinished + decoder.write(chunk);
+      let start = 0;
+      for (let end; (end = text.indexOf('\0', start)) >= 0; start = end + 1) visit(prefix + text.slice(start + 2, end));
+      unfinished = text.slice(start);
+    }
+    await runRipgrep(binary, [...skip, ...args, '--', target], { cwd, signal, consume });
   }
 
   /** To name only the secret files that match would let a model guess their content, one pattern at a time. */
@@ -60,9 +64,10 @@ export function createSearcher(binary: string): Searcher {
     const key = [place.cwd, place.target, place.prefix].join('\0');
     const known = secrets.get(key);
     if (known) return known;
-    const paths = pathsFrom(place, ['--files']).then(
-      (all) => all.filter(isSecret),
-      () => [],
+    const found: string[] = [];
+    const paths = eachPath(place, ['--files'], (path) => isSecret(path) && found.push(path)).then(
+      () => found,
+      () => found,
     );
     secrets.set(key, paths);
     setTimeout(() => secrets.delete(key), SECRETS_FRESH_MS).unref();
@@ -70,17 +75,13 @@ export function createSearcher(binary: string): Searcher {
   }
 
   return {
-    async list(scope, { layer, signal }) {
-      const lists = placesOf(layer.workspace, scope).map((place) =>
-        pathsFrom(place, ['--files', ...nameFilter(scope.names)], signal),
-      );
-      const [overlay, ...onDisk] = await Promise.all([layer.overlay(), ...lists]);
-      const staged = [...overlay].flatMap(([path, content]) => (content && scope.includes(path) ? [path] : []));
-      return staged.concat(
-        ...onDisk.map((paths) =>
-          paths.filter((path) => (scope.byNameAlone || scope.includes(path)) && !overlay.has(path)),
-        ),
-      );
+    async list(scope, { layer, signal }, visit) {
+      const overlay = await layer.overlay();
+      const isCovered = quickLookup(overlay);
+      const onDisk: Visit = (path) => (scope.byNameAlone || scope.includes(path)) && !isCovered(path) && visit(path);
+      const args = ['--files', ...nameFilter(scope.names)];
+      await Promise.all(placesOf(layer.workspace, scope).map((place) => eachPath(place, args, onDisk, signal)));
+      for (const [path, content] of overlay) if (content && scope.includes(path)) visit(path);
     },
 
     async search(scope, query, context) {
@@ -91,8 +92,9 @@ export function createSearcher(binary: string): Searcher {
       const mayShow = (path: string) => path === named || context.mayShow(path);
       if (/\P{ASCII}/u.test(query.pattern)) {
         const probe = [...nameFilter(scope.names), '--files-with-matches', `--regexp=${NOT_UTF8}`];
-        const suspects = await Promise.all(places.map((place) => pathsFrom(place, probe, signal)));
-        await overlayAsUtf8(layer, overlay, [...suspects.flat(), ...overlay.keys()].filter(scope.includes), signal);
+        const suspects: string[] = [];
+        await Promise.all(places.map((place) => eachPath(place, probe, (path) => suspects.push(path), signal)));
+        await overlayAsUtf8(layer, overlay, [...suspects, ...overlay.keys()].filter(scope.includes), signal);
       }
       const staged = stagedIn(overlay, scope);
       const files: FileRows[] = [];
@@ -158,6 +160,14 @@ function placesOf({ roots }: Workspace, { base }: Scope): Place[] {
     const skip = nested.map((path) => `--glob=!/${escapeGlob(path)}`);
     return [{ cwd: root.path, target: `./${inside}`, prefix: name && `${name}/`, skip }];
   });
+}
+
+/** Hashing each of a workspace's paths would cost a tenth of listing them, so a few characters rule most out first. */
+function quickLookup(paths: ReadonlyMap<string, unknown>): (path: string) => boolean {
+  const sketch = (path: string, { length } = path) =>
+    (length << 16) ^ (path.charCodeAt(length >> 1) << 8) ^ path.charCodeAt(length - 6);
+  const sketches = new Set([...paths.keys()].map((path) => sketch(path)));
+  return (path) => sketches.has(sketch(path)) && paths.has(path);
 }
 
 function stagedIn(overlay: Awaited<ReturnType<View['overlay']>>, scope: Scope): [string, Uint8Array][] {
