@@ -75,9 +75,9 @@ type PlanEvent =
   | { kind: 'planContextSet'; plan: string; context: string }
   | { kind: 'planHeld'; plan: string; team?: number }
   | { kind: 'planAccepted'; plan: string; team?: number }
-  | { kind: 'planVoided'; plan: string; cause: string }
+  | { kind: 'planVoided'; plan: string; cause: string; edits?: string }
   /** For an id that exists already, this moves the sub-task, with its work, to a repaired plan. */
-  | { kind: 'subTaskAdded'; plan: string; spec: SubTaskSpec }
+  | { kind: 'subTaskAdded'; plan: string; spec: SubTaskSpec; byUser?: boolean }
   | { kind: 'subTaskEdited'; edit: SubTaskEdit; cleared?: (keyof SubTaskEdit)[]; byUser?: boolean }
   /** `removedFrom` is set when the user took it out of that plan. */
   | { kind: 'subTaskRemoved'; removedFrom?: string }

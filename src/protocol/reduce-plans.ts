@@ -1,5 +1,5 @@
 import type { RunEvent } from './events';
-import { SPEC_KEYS } from './plan';
+import { SPEC_KEYS, type SubTaskEdit } from './plan';
 import type { Plan, RunState, SubTask } from './state';
 
 export function applyPlanEvent(state: RunState, event: RunEvent): void {
@@ -18,13 +18,13 @@ export function applyPlanEvent(state: RunState, event: RunEvent): void {
       updatePlan(event.plan, { state: 'accepted', team: event.team });
       break;
     case 'planVoided':
-      updatePlan(event.plan, { state: 'void', cause: event.cause });
+      updatePlan(event.plan, { state: 'void', cause: event.cause, edits: event.edits });
       break;
     case 'subTaskAdded': {
       // The object stays the same, because a running attempt holds it.
       const subTask = state.subTasks.get(event.spec.id);
       const blank = Object.fromEntries(SPEC_KEYS.map((key) => [key, undefined]));
-      const planned = { ...event.spec, plan: event.plan };
+      const planned = { ...event.spec, plan: event.plan, userEdits: event.byUser ? ('added' as const) : undefined };
       if (subTask) Object.assign(subTask, blank, planned, { routed: undefined });
       else
         state.subTasks.set(planned.id, {
@@ -49,18 +49,20 @@ export function applyPlanEvent(state: RunState, event: RunEvent): void {
 function applySubTaskEvent(state: RunState, subTask: SubTask, event: RunEvent): void {
   const update = (fields: Partial<SubTask>) => Object.assign(subTask, fields);
   switch (event.kind) {
-    case 'subTaskEdited':
-      update({
-        ...event.edit,
-        ...Object.fromEntries((event.cleared ?? []).map((key) => [key, undefined])),
-        editedByUser: event.byUser ?? subTask.editedByUser,
-      });
+    case 'subTaskEdited': {
+      const edit = { ...event.edit, ...Object.fromEntries((event.cleared ?? []).map((key) => [key, undefined])) };
+      const { userEdits = [] } = subTask;
+      update(edit);
+      if (event.byUser && userEdits !== 'added')
+        update({ userEdits: [...new Set([...userEdits, ...(Object.keys(edit) as (keyof SubTaskEdit)[])])] });
       break;
+    }
     case 'subTaskRemoved': {
       state.subTasks.delete(subTask.id);
       state.inbox = state.inbox.filter((message) => message.subTask !== subTask.id);
       const plan = state.plans.get(event.removedFrom ?? '');
-      if (plan) plan.removed = [...(plan.removed ?? []), subTask.id];
+      const { id, item, userEdits } = subTask;
+      if (plan && userEdits !== 'added') plan.removed = [...(plan.removed ?? []), { id, item }];
       break;
     }
     case 'subTaskRouted': {

@@ -13,7 +13,7 @@ import type {
 } from './events';
 import type { Evidence, Verdict } from './evidence';
 import type { UserInput } from './input';
-import type { Report, SubTaskSpec } from './plan';
+import type { Report, SubTaskEdit, SubTaskSpec } from './plan';
 import type { OpenRequest } from './requests';
 import { emptyReview, type ReviewState } from './review';
 import { noUsage, type Usage } from './usage';
@@ -31,9 +31,11 @@ export interface Plan {
   context?: string;
   /** The number of workers that the user asked for. */
   team?: number;
-  /** The ids that the user took out. */
-  removed?: string[];
+  /** What the user took out of the planner's own sub-tasks. */
+  removed?: Pick<SubTaskSpec, 'id' | 'item'>[];
   cause?: string;
+  /** What the user had done to it when it became void, in words for its planner. */
+  edits?: string;
 }
 
 export interface SubTask extends SubTaskSpec {
@@ -49,7 +51,8 @@ export interface SubTask extends SubTaskSpec {
   cause?: string;
   report?: Report;
   skippedBy?: SkippedBy;
-  editedByUser?: boolean;
+  /** The fields that the user set, unless they added all of it. */
+  userEdits?: (keyof SubTaskEdit)[] | 'added';
   /** Whoever planned it knows how it ended. */
   delivered?: boolean;
   verdicts: Verdict[];

@@ -20,6 +20,7 @@ import { systemPrompt } from './prompts';
 import type { Session } from './session';
 import { handoffSchema, handoffTool, successor } from './tools/handoff';
 import { reportSchema, reportTool } from './tools/report';
+import { untoldEdits } from './user-edits';
 import { withdrawDropped } from './withdrawal';
 
 /** The agent that leads. It throws if the user named one that cannot. */
@@ -71,6 +72,7 @@ async function openLead(session: Session, attempt: Attempt, agent: Agent): Promi
       !previous && (await overview(host.workspace)),
       previous?.agent !== agent.name && agent.initialPrompt,
       previous && staging.rejected(undefined, previous.startedAt),
+      ...(previous ? untoldEdits(state, previous.id) : []),
     ].filter(Boolean);
     if (notes.length) conversation.tell('Workspace', [text(notes.join('\n\n'))]);
   }

@@ -10,6 +10,7 @@ import { acceptPlan, discard } from './planning';
 import type { Session } from './session';
 import { checkStaffing } from './staffing';
 import { keepFailures } from './steering';
+import { describeEdits } from './user-edits';
 
 function planOf(state: RunState, id: string, ...states: Plan['state'][]): Plan {
   const plan = state.plans.get(id);
@@ -73,8 +74,7 @@ export async function addSubTask(
   if (state.subTasks.size >= definitions.limits.subTasks)
     throw new Error(`A run may have ${definitions.limits.subTasks} sub-tasks (limits.subTasks).`);
   await check(session, { ...spec, plan });
-  journal.emit({ kind: 'subTaskAdded', plan, spec, subTask: spec.id });
-  journal.emit({ kind: 'subTaskEdited', subTask: spec.id, edit: {}, byUser: true });
+  journal.emit({ kind: 'subTaskAdded', plan, spec, subTask: spec.id, byUser: true });
 }
 
 /** What waited for it now waits for what it waited for. */
@@ -87,7 +87,7 @@ export function removeSubTask({ state, journal }: Session, id: string): void {
     const dependencies = [
       ...new Set(subTask.dependencies.flatMap((wanted) => (gone.includes(wanted) ? removed.dependencies : wanted))),
     ];
-    journal.emit({ kind: 'subTaskEdited', subTask: subTask.id, edit: { dependencies } });
+    journal.emit({ kind: 'subTaskEdited', subTask: subTask.id, edit: { dependencies }, byUser: true });
   }
   journal.emit({ kind: 'subTaskRemoved', subTask: id, removedFrom: removed.plan });
 }
@@ -98,12 +98,14 @@ export const approvePlan = (session: Session, id: string): void =>
 export function rejectPlan(session: Session, id: string, reason: string): void {
   const { state, journal } = session;
   planOf(state, id, 'held');
+  const edits = describeEdits(state, id);
   keepFailures(journal, id, 'You rejected the plan to try it again.');
   for (const subTask of [...state.subTasks.values()].filter(({ plan }) => plan === id)) discard(session, subTask);
   journal.emit({
     kind: 'planVoided',
     plan: id,
     cause: `The user rejected it. ${reason.trim() || 'They gave no reason, so ask what they want.'}`,
+    edits,
   });
 }
 

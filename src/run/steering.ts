@@ -9,6 +9,7 @@ import type { RunState, SubTask } from '../protocol/state';
 import { gatherEvidence } from './evidence';
 import { childrenOf } from './family';
 import type { Crew } from './session';
+import { describeEdits } from './user-edits';
 
 type Reopening = NonNullable<SubTask['reopened']>;
 
@@ -112,8 +113,10 @@ export function closeOut(journal: Journal, cause: string, within?: string): void
       });
   }
   for (const plan of within === undefined ? state.plans.values() : []) {
+    if (plan.state !== 'streaming' && plan.state !== 'held') continue;
+    const edits = describeEdits(state, plan.id);
     if (plan.state === 'held') keepFailures(journal, plan.id, cause);
-    if (plan.state === 'streaming' || plan.state === 'held') journal.emit({ kind: 'planVoided', plan: plan.id, cause });
+    journal.emit({ kind: 'planVoided', plan: plan.id, cause, edits });
   }
   for (const subTask of state.subTasks.values()) {
     if (within === undefined && state.plans.get(subTask.plan)?.state === 'void')

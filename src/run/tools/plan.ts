@@ -7,6 +7,7 @@ import { awaitResults } from '../debrief';
 import { commitPlan, openPlan } from '../planning';
 import type { Session } from '../session';
 import type { Planner } from '../staffing';
+import { describeEdits } from '../user-edits';
 
 export function planTool(session: Session, planner: Planner) {
   const { state, control, fleet } = session;
@@ -32,15 +33,11 @@ export function planTool(session: Session, planner: Planner) {
       const stateOfPlan = () => state.plans.get(id)?.state;
       if (stateOfPlan() === 'streaming') await commitPlan(session, planner, id, input);
       await control.until(() => stateOfPlan() !== 'held', signal);
-      if (stateOfPlan() === 'void') throw new Error(`The plan was refused:\n${state.plans.get(id)?.cause}`);
+      const withEdits = (text: string) => [describeEdits(state, id), text].filter(Boolean).join('\n\n');
+      if (stateOfPlan() === 'void') throw new Error(withEdits(`The plan was refused:\n${state.plans.get(id)?.cause}`));
       const members = () => [...state.subTasks.values()].filter(({ plan }) => plan === id);
       const results = await awaitResults(session, origin, members, { signal, waitsFor: inForeground });
-      const edited = members().filter((subTask) => subTask.editedByUser);
-      const edits = edited.map(
-        (subTask) => `The user set ${subTask.id} to ${subTask.specialist}: ${subTask.description}`,
-      );
-      const removed = state.plans.get(id)?.removed?.map((gone) => `The user removed ${gone} from the plan.`) ?? [];
-      return [...edits, ...removed, results].join('\n');
+      return withEdits(results);
     },
   });
 }

@@ -57,7 +57,7 @@ describe('steering', () => {
       ['edited', 'c'].map((who) => s.requestsOf(who)[0].model.split('-')[1]),
       ['sonnet', 'opus'],
     );
-    assert.match(s.requestsOf('lead')[1].results[0].text, /set a to coder: job:edited[^]*removed b/);
+    assert.match(s.requestsOf('lead')[1].results[0].text, /Removed b\n- Changed a: .*job:edited/);
     assert.equal((await s.newEngine().open()).state.subTasks.get('a').model, undefined);
   });
 
@@ -72,6 +72,48 @@ describe('steering', () => {
     assert.deepEqual((await outcome(run)).statuses, { b: 'complete' });
     assert.match(s.requestsOf('lead')[1].results[0].text, /rejected it\. Do b instead\./);
   });
+
+  const waysBack = {
+    'a rejection': (run) => run.rejectPlan('p1', 'Think again.'),
+    'a message': (run) => run.send({ text: 'Think again.' }),
+    'a stop': (run) => run.stop().then(() => run.send({ text: 'Think again.' })),
+  };
+  for (const [way, sendBack] of Object.entries(waysBack)) {
+    it(`tells the coordinator once of every edit to a plan that ${way} sent back`, async () => {
+      const first = plan(
+        task('a', { model: 'haiku' }),
+        task('b', { dependencies: ['a'] }),
+        task('c', { dependencies: ['b'] }),
+        task('each', { for_each: ['x', 'y', 'z'] }),
+      );
+      const s = await scenario({ script: { lead: [first, plan(task('a'))] } });
+      const before = await s.start({ planFirst: true });
+      await held(before);
+      await before.editSubTask('a', { description: 'Mine.', model: undefined });
+      await before.editSubTask('a', { onFailure: 'optional', writes: [] });
+      await before.removeSubTask('b');
+      await before.removeSubTask('each#1');
+      await before.skip('each#2');
+      await before.send({ text: 'Mind the tabs.' }, { subTask: 'each#3' });
+      for (const id of ['d', 'e']) await before.addSubTask('p1', { id, specialist: 'coder', description: 'New.' });
+      await before.editSubTask('d', { dependencies: ['c'] });
+      await before.removeSubTask('e');
+      await s.engine.dispose();
+
+      const run = await s.newEngine().open();
+      await sendBack(run);
+      await held(run, 'p2');
+      assert.deepEqual(s.requestsOf('lead')[1].text.match(/^- (Removed|Changed|Added|Skipped|Wrote).*/gm), [
+        '- Removed b',
+        '- Removed each#1 (x)',
+        '- Changed a: {"description":"Mine.","model":null,"on_failure":"optional","writes":[]}',
+        '- Changed c: {"dependencies":["a"]}',
+        '- Skipped each#2 (y)',
+        '- Wrote to each#3 (z): "Mind the tabs."',
+        '- Added {"id":"d","specialist":"coder","description":"New.","dependencies":["c"]}',
+      ]);
+    });
+  }
 
   it("queues an agent's question while others work", async () => {
     const s = await scenario({
