@@ -1,4 +1,4 @@
-import { isUnchecked } from '../protocol/checks';
+import { changedWords, isUnchecked } from '../protocol/checks';
 import { plural } from '../protocol/format';
 import type { Run } from '../run/api';
 import type { Selection } from '../staging/selection';
@@ -14,13 +14,15 @@ export async function diffCommand(run: Run): Promise<void> {
 
 /** A part of the proposal may fail where the whole passed, so the checks run again on exactly what is applied. */
 async function checkSelection(run: Run, selection: Selection): Promise<void> {
-  const { checks } = run.state;
+  await run.noticeChanges();
+  const { checks, checked } = run.state;
   const view = run.review.staging.accepted(selection).fingerprint();
   // How the whole proposal fared was told when the run ended.
   const doubts = () =>
     [...checks.values()].filter(({ on, status }) => on === 'accepted' && (status === 'failed' || status === 'notRun'));
   if (!view || (!isUnchecked(checks, view) && !doubts().length)) return;
-  console.error('Running the checks on what you are applying.');
+  const cause = checked?.changed.length ? `, as ${changedWords(checked.changed)} they ran` : '';
+  console.error(`Running the checks on what you are applying${cause}.`);
   await run.check('accepted', { selection });
   const doubt = doubts().find((check) => check.view === view);
   if (!doubt) return;

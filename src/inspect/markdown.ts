@@ -1,5 +1,6 @@
 /** A run as one Markdown document: the outcome first, then its evidence, the diff and every transcript. */
 import type { BlockContent } from 'mdast';
+import { changedSince, changedWords } from '../protocol/checks';
 import { textOf, type ReplyBlock } from '../protocol/conversation';
 import { clip, formatDuration, formatSpend, formatTokens, headline } from '../protocol/format';
 import { attemptsOf, isStale, latestAttempt, plannedSubTasks } from '../protocol/select';
@@ -51,7 +52,7 @@ function checks(state: RunState): BlockContent[] {
   return [...state.checks.values()].flatMap((check) => [
     heading(
       3,
-      `${check.name}: ${CHECK_STATUS[check.status]}${isStale(state, check) ? ', on an earlier state of the changes' : ''}`,
+      `${check.name}: ${CHECK_STATUS[check.status]}${isStale(state, check) ? `, but ${changedWords(changedSince(state, check))}` : ''}`,
     ),
     code(`$ ${check.command}\n${check.excerpt}`, 'console'),
   ]);

@@ -49,6 +49,8 @@ function gistOf(event: RunEvent): string | undefined {
       return textOf(event.result.content);
     case 'evaluated':
       return `${event.verdict.evaluator}: ${event.verdict.feedback}`;
+    case 'workspaceChanged':
+      return event.paths.join(', ');
     case 'checked':
       return `${event.check.name}: ${event.check.command}`;
     default:

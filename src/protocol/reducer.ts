@@ -12,7 +12,7 @@ export function applyEvent(state: RunState, event: RunEvent): void {
   applyPlanEvent(state, event);
   applyAttemptEvent(state, event);
   applyReviewEvent(state.review, event);
-  applyChecksEvent(state.checks, event);
+  applyChecksEvent(state, event);
 }
 
 function applyLifecycleEvent(state: RunState, event: RunEvent): void {

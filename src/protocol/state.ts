@@ -1,4 +1,4 @@
-import type { ChecksState } from './checks';
+import type { CheckedView, ChecksState } from './checks';
 import type { InputBlock, ReplyBlock, StopReason, ToolSpec } from './conversation';
 import type {
   ModelChoice,
@@ -154,6 +154,7 @@ export interface RunState {
   notices: { at: number; severity: Severity; text: string }[];
   review: ReviewState;
   checks: ChecksState;
+  checked?: CheckedView;
 }
 
 export const emptyRun = (id: string): RunState => ({

@@ -1,15 +1,17 @@
 /** Runs the project's checks on staged work, and tells what the work broke from what was broken before. */
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { CheckResult } from '../protocol/checks';
+import type { CheckResult, ChecksStarted } from '../protocol/checks';
 import { clip, messageOf } from '../protocol/format';
 import type { Journal } from '../protocol/journal';
 import type { Check, Definitions } from '../roster/definitions';
 import type { Inheritance, Outcome, Scratch } from '../shell/shell';
 import { sameContent } from '../shell/staged-sheet';
 import type { Selection } from '../staging/selection';
+import type { StagedView } from '../staging/staged-view';
 import type { Staging } from '../staging/staging';
 import type { View } from '../staging/view';
+import { freezeView, noticeChanges } from './checked-view';
 import { newFailures } from './checks-compare';
 import { namesDependencies } from './checks-suggest';
 import { permit, type CommandHost } from './workspace-command';
@@ -33,13 +35,18 @@ export interface Checks {
 
 type Step = Check & { prepares?: true };
 
+interface Round {
+  started: ChecksStarted;
+  results: CheckResult[];
+}
+
 const EXCERPT_CHARS = 2500;
 
 export function createChecks(options: ChecksOptions): Checks {
   const { journal, staging, shell, definitions, mayShow } = options;
   const prepare: Step[] = definitions.prepare ? [{ ...definitions.prepare, name: 'prepare', prepares: true }] : [];
   const steps: Step[] = definitions.checks.length ? [...prepare, ...definitions.checks] : [];
-  const known = new Map<string, CheckResult[]>();
+  const known = new Map<string, Round>();
   /** How each step ended on the workspace as it is. */
   const baseline = new Map<Step, Outcome>();
   let epoch = '';
@@ -91,10 +98,11 @@ export function createChecks(options: ChecksOptions): Checks {
     return left.some(namesDependencies) ? 'nothing' : 'installsOnly';
   }
 
-  async function runAll(view: View, on: CheckResult['on'], signal: AbortSignal): Promise<CheckResult[]> {
+  async function runAll(view: StagedView, on: CheckResult['on'], signal: AbortSignal): Promise<Round> {
     // The proposal may move on while they run.
-    const fingerprint = view.fingerprint();
-    const [overlay, inherit] = await Promise.all([view.overlay(), inheritance(view)]);
+    const [{ started, overlay }, inherit] = await Promise.all([freezeView(staging, view), inheritance(view)]);
+    const fingerprint = started.view;
+    journal.emit(started);
     const frozen = { overlay: () => Promise.resolve(overlay) };
     const results = new Map<Step, CheckResult>();
     function record(step: Step, update: Partial<CheckResult>): void {
@@ -141,20 +149,29 @@ export function createChecks(options: ChecksOptions): Checks {
       void scratch?.close();
       void before.close();
     }
-    return steps.flatMap((step) => results.get(step) ?? []);
+    return { started, results: steps.flatMap((step) => results.get(step) ?? []) };
+  }
+
+  function repeat({ started, results: earlier }: Round, on: CheckResult['on']): Round {
+    const results = earlier.map((check) => ({ ...check, on }));
+    journal.emit(started);
+    for (const check of results) journal.emit({ kind: 'checked', check });
+    return { started, results };
   }
 
   async function run(on: CheckResult['on'], signal: AbortSignal, selection?: Selection): Promise<CheckReport> {
-    // The workspace itself has changed after an Apply, and may have between two turns.
-    const now = `${journal.state.resumedAt} ${journal.state.review.applications.length}`;
+    await noticeChanges(staging);
+    // The workspace itself has changed after an Apply or a save, and may have between two turns.
+    const { resumedAt, review, checked } = journal.state;
+    const now = `${resumedAt} ${review.applications.length} ${checked?.workspaceRevision ?? 0}`;
     if (now !== epoch) for (const cache of [known, baseline]) cache.clear();
     epoch = now;
     const view = on === 'accepted' ? staging.accepted(selection) : staging.proposal;
     const key = `${view.fingerprint()} ${shell.outputId()}`;
-    let results = known.get(key)?.map((check) => ({ ...check, on }));
-    for (const check of results ?? []) journal.emit({ kind: 'checked', check });
-    results ??= await runAll(view, on, signal);
-    if (results.every(({ status }) => status !== 'notRun')) known.set(key, results);
+    const earlier = known.get(key);
+    const round = earlier ? repeat(earlier, on) : await runAll(view, on, signal);
+    const { results } = round;
+    if (results.every(({ status }) => status !== 'notRun')) known.set(key, round);
     return { results, text: results.map(describe).join('\n') };
   }
 

@@ -14,12 +14,12 @@ export const isWanted = (state: RunState, planner: string | undefined): boolean 
   messagesFor(state, planner).length > 0 ||
   undelivered(state, planner, (subTask) => !!subTask.report?.needs && hasFailed(subTask)).length > 0;
 
-/** Runs the checks if there are changes that they have not seen, and gives their results in words. */
+/** Runs the checks if there are staged changes that they have not seen, and gives their results in words. */
 export async function runChecks({ state, checks }: Session, signal: AbortSignal): Promise<string> {
   const seen =
     state.checks.size > 0 &&
     [...state.checks.values()].every(
-      (check) => !isStale(state, check) && check.status !== 'running' && check.excerpt !== 'It was stopped.',
+      ({ view, status, excerpt }) => !isStale(state, { view }) && status !== 'running' && excerpt !== 'It was stopped.',
     );
   if (seen || !pendingChanges(state.review).length || criticalFailure(state)) return '';
   return (await checks.run('proposal', signal)).text;

@@ -37,8 +37,9 @@ function unreadMessages(state: RunState): Finding[] {
 }
 
 function checkFindings(state: RunState): Finding[] {
-  return [...state.checks.values()].flatMap(({ name, status, excerpt, ...check }): Finding[] => {
-    if (isStale(state, check)) return [];
+  return [...state.checks.values()].flatMap(({ name, status, excerpt, view }): Finding[] => {
+    // A save by the user does not clear a failure.
+    if (isStale(state, { view })) return [];
     if (status === 'failed') return [{ status: 'partial', gaps: [`The check ${name} fails with these changes.`] }];
     return status === 'notRun' ? [{ status: 'complete', gaps: [`The check ${name} did not run: ${excerpt}`] }] : [];
   });

@@ -1,6 +1,7 @@
 /** A run as its host holds it. Every action goes through the journal, and starts the driver if there is work. */
 import { leadAttempts } from '../protocol/select';
 import type { Run, RunOptions } from './api';
+import { noticeChanges } from './checked-view';
 import { finishChores } from './chores';
 import { evaluateOnRequest } from './evaluators';
 import type { StoredJournal } from './journal';
@@ -100,6 +101,7 @@ export function openRun(plant: Plant, journal: StoredJournal, options: RunOption
       errand(async ({ checks, control }) =>
         (how?.fresh ? await currentChecks() : checks).run(on, control.stopped, how?.selection),
       ),
+    noticeChanges: (paths) => noticeChanges(lifecycle.review.staging, paths),
     evaluate: (id, evaluator) =>
       errand((session) =>
         Promise.all(findSubTasks(state, id).map((subTask) => evaluateOnRequest(session, subTask, evaluator))),

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { locate, type Workspace } from '../staging/workspace';
 import { childPath, parentPath, statOf } from './files';
-import type { Repository } from './git';
+import { findRepository, type Repository } from './git';
 import { pathInRoot, type Root } from './stack';
 
 /** What installers fill. */
@@ -54,5 +55,25 @@ export function createIgnored(
     const found = ignoredAs(parentPath(path), true) ?? (matches(path, isFolder ? '/' : '') ? path : undefined);
     if (isFolder) folders.set(path, found);
     return found;
+  };
+}
+
+const repositories = new WeakMap<object, Promise<Repository | undefined>>();
+
+/** Tells whether git would ignore a path of the workspace, by the rules that are on the disk now. */
+export async function ignoredOnDisk(workspace: Workspace): Promise<(path: string) => boolean> {
+  const matchers = new Map<string, ReturnType<typeof createIgnored>>();
+  for (const root of workspace.roots) {
+    const repository = repositories.get(root) ?? findRepository(root.path);
+    repositories.set(root, repository);
+    const sourceOf = (path: string) => join(root.path, path);
+    matchers.set(root.name, createIgnored({ path: root.path, prefix: '' }, await repository, sourceOf));
+  }
+  return (path) => {
+    const { root, inner } = locate(workspace, path);
+    const ignoredAs = matchers.get(root.name);
+    if (ignoredAs?.(inner, false) !== undefined) return true;
+    // What is gone may have been a folder.
+    return ignoredAs?.(inner, true) !== undefined && statOf(join(root.path, inner))?.isDirectory() !== false;
   };
 }

@@ -15,6 +15,10 @@ export class StagedView implements View {
     protected readonly files: () => ReadonlyMap<string, StagedFile>,
   ) {}
 
+  staged(): ReadonlyMap<string, StagedFile> {
+    return this.files();
+  }
+
   /** Undefined where the workspace decides. */
   protected versionAt(path: string): Version | undefined {
     const file = this.files().get(path);

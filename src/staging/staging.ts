@@ -19,9 +19,9 @@ export interface Staging {
   readonly journal: Journal;
   readonly blobs: Blobs;
   /** Always the current proposal, without the hunks that the user rejected. */
-  readonly proposal: View;
+  readonly proposal: StagedView;
   /** What an Apply of `selection` takes. Without one: the accepted hunks or, if there are none, all but the rejected. */
-  accepted(selection?: Selection): View;
+  accepted(selection?: Selection): StagedView;
   base(): View;
   /** Branches for the attempt, or reopens its layer. `from` carries on another attempt's layer. */
   layer(origin: Origin, options?: { from?: string }): Layer;
@@ -108,7 +108,7 @@ export function createStaging(workspace: Workspace, journal: Journal, isSecret?:
     return undefined;
   }
 
-  function accepted(selection?: Selection): View {
+  function accepted(selection?: Selection): StagedView {
     const taken = selectedParts(blobs, review(), selection ?? { onlyAccepted: true });
     const parts = [...taken.values()].flatMap((part) => (part ? filesOf(part) : []));
     const files = new Map(parts.length || selection ? parts : review().files);

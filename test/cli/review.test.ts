@@ -75,4 +75,15 @@ describe('reviewing from the command line', function () {
     assert.match((await baton(s, ['apply', 'notes', '--trust'])).stderr, /Applied 1 file; 2 left/);
     assert.match((await baton(s, ['apply', 'user', '--no-checks'])).stderr, /Applied 1 file; 1 left/);
   });
+
+  it('checks again when a file that the work relied on was saved afterwards', async () => {
+    const s = await scenario({
+      files: { library: 'fine\n' },
+      definitions: { checks: { test: 'test ! -e user || grep fine library' } },
+      script: { lead: [plan(task('work', { files: ['library'] }))], work: [[write('user'), report()]] },
+    });
+    assert.equal((await baton(s, ['run', 'Add it.', '--trust'])).code, 0);
+    s.save('library', 'changed\n');
+    assert.match((await baton(s, ['apply', '--trust'])).stderr, /library changed since[^]*check test fails/);
+  });
 });

@@ -4,6 +4,7 @@ import { messageOf } from '../../protocol/format';
 import type { Run } from '../../run/api';
 import type { OpenConflict } from '../../staging/conflicts';
 import type { App } from '../app';
+import { throttled } from '../throttled';
 
 const REDRAW_MS = 30;
 /** Looking for conflicts reads every proposed file from the workspace. */
@@ -16,6 +17,7 @@ const SHOWN = new Set<RunEvent['kind']>([
   'commented',
   'commentsRemoved',
   'checked',
+  'workspaceChanged',
   'evaluated',
   'subTaskEnded',
   'subTaskReopened',
@@ -23,15 +25,6 @@ const SHOWN = new Set<RunEvent['kind']>([
   'runPaused',
   'runResumed',
 ]);
-
-function throttled(work: () => void, ms: number): vscode.Disposable & { schedule(): void } {
-  let timer: NodeJS.Timeout | undefined;
-  function fire(): void {
-    timer = undefined;
-    work();
-  }
-  return { schedule: () => void (timer ??= setTimeout(fire, ms)), dispose: () => clearTimeout(timer) };
-}
 
 /** Tells the review's screens when a run changes in a way that they show, which streaming text does not. */
 export class ReviewWatcher {

@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { absolutePath, folderWorkspace, workspacePath, type Root, type Workspace } from '../../staging/workspace';
 
@@ -30,7 +31,13 @@ export const editorWorkspace = (): Workspace => workspace;
 /** The workspace path of a document on disk, if it has one. */
 export function pathOfUri(uri: vscode.Uri): string | undefined {
   if (uri.scheme !== 'file') return undefined;
-  return workspacePath(workspace, existsSync(uri.fsPath) ? realpathSync.native(uri.fsPath) : uri.fsPath);
+  return workspacePath(workspace, realPath(uri.fsPath));
+}
+
+/** A file that is gone has the real path of its folder. */
+function realPath(path: string): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
 }
 
 /** The editor's own name for a file, which differs from its real path where a folder was opened through a link. */

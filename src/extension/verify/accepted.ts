@@ -1,10 +1,11 @@
 /** Keeps the checks true to what the user is about to apply. */
 import * as vscode from 'vscode';
-import { isUnchecked, type CheckResult } from '../../protocol/checks';
+import { changedWords, isUnchecked, type CheckResult } from '../../protocol/checks';
 import { messageOf } from '../../protocol/format';
 import type { Run } from '../../run/api';
 import type { Selection } from '../../staging/selection';
 import type { App } from '../app';
+import { catchUpOnChanges } from './workspace-changes';
 
 const QUIET_MS = 1500;
 
@@ -51,6 +52,7 @@ export function watchDecisions(app: App, run: Run): vscode.Disposable {
 /** Runs the checks if they have not seen exactly this selection, and asks before applying what newly fails. */
 export async function checksAllowApply(run: Run, selection: Selection): Promise<boolean> {
   let doubt: string | undefined;
+  await catchUpOnChanges(run);
   if (needsChecking(run, selection)) {
     const title = 'Checking exactly what you accepted';
     doubt = await vscode.window.withProgress(
@@ -64,6 +66,9 @@ export async function checksAllowApply(run: Run, selection: Selection): Promise<
           );
         }),
     );
+    await catchUpOnChanges(run);
+    const changed = run.state.checked?.changed ?? [];
+    if (changed.length) doubt ??= `The checks are stale: ${changedWords(changed)} they started.`;
   }
   const accepted = run.review.staging.accepted(selection).fingerprint();
   const failed = [...run.state.checks.values()].filter(({ status, view }) => status === 'failed' && view === accepted);

@@ -5,6 +5,7 @@ import * as vscode from 'vscode';
 import type { Run } from '../../run/api';
 import { plainText, type App } from '../app';
 import { runChecks, watchDecisions } from './accepted';
+import { watchWorkspace } from './workspace-changes';
 
 type Target = { run?: string } | undefined;
 
@@ -32,7 +33,7 @@ export function registerVerify(app: App): void {
       const paths = event.application.files.map(([path]) => path);
       import('./install').then(({ offerInstall }) => offerInstall(run, paths)).catch(app.showError);
     });
-    app.context.subscriptions.push({ dispose: unsubscribe }, watchDecisions(app, run));
+    app.context.subscriptions.push({ dispose: unsubscribe }, watchDecisions(app, run), watchWorkspace(app, run));
   }
   app.context.subscriptions.push(app.onDidSelectRun(watch), app.onDidChangeRun(watch));
 }

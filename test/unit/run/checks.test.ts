@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
+import { changedSince, isUnchecked } from '../../../src/protocol/checks';
+import { isStale } from '../../../src/protocol/select';
 import { createReview } from '../../../src/staging/review';
+import { noticeChanges } from '../../../src/run/checked-view';
 import { createChecks } from '../../../src/run/checks';
 import { newFailures } from '../../../src/run/checks-compare';
 import { addChecks } from '../../../src/run/checks-add';
@@ -15,8 +18,8 @@ const source = { kind: 'workspace' } as const;
 /** Fails once for each file that holds the word `bad`. */
 const NO_BAD = `! grep -l bad *.txt | sed 's/^/FAIL /' | grep .`;
 
-function project(files, commands: Record<string, string>, { prepare, backend, ...host }: any = {}) {
-  const made = shellOn(stage({ '.gitignore': 'dist\n', ...files }), backend);
+function project(files, commands: Record<string, string>, { prepare, backend, buffers, ...host }: any = {}) {
+  const made = shellOn(stage({ '.gitignore': 'dist\n', ...files }, buffers), backend);
   const consents: any[] = [];
   const checks = createChecks({
     ...made,
@@ -34,6 +37,12 @@ function project(files, commands: Record<string, string>, { prepare, backend, ..
     checks,
     consents,
     statuses,
+    /** The files that make the check `test` stale, once the run has looked at these. */
+    async staleBy(reported?: string[]) {
+      const { staging, journal } = made;
+      await noticeChanges(staging, reported);
+      return changedSince(journal.state, journal.state.checks.get('test'), staging.proposal.staged());
+    },
     commandsRun: () => readdirSync(join(made.journal.folder, 'logs')).length,
   };
 }
@@ -139,6 +148,71 @@ describe('checks', () => {
       [...journal.state.checks.values()].map(({ status }) => status),
       ['notRun', 'notRun'],
     );
+  });
+});
+
+describe('stale checks', () => {
+  afterEach(disposeShells);
+
+  it('follow from a save, and run again on it, with a new baseline', async () => {
+    const { propose, statuses, staleBy, save, journal } = project({ 'a.txt': '', 'b.txt': '' }, { test: NO_BAD });
+    const { state } = journal;
+    await propose('one', { 'a.txt': 'bad' });
+    assert.deepEqual(await statuses(), ['failed']);
+    save('b.txt', 'bad');
+    assert.deepEqual(await staleBy(['b.txt']), ['b.txt']);
+    assert.ok(isStale(state, state.checks.get('test')) && isUnchecked(state.checks, state.review.fingerprint));
+    await propose('two', { 'a.txt': 'good' });
+    assert.deepEqual(await staleBy(), ['a.txt', 'b.txt']);
+    assert.deepEqual([await statuses(), await staleBy(['b.txt'])], [['failedBefore'], []]);
+  });
+
+  it('follow from new and deleted files, but not from ignored ones or those that the checks saw', async () => {
+    const { propose, statuses, staleBy, save, root } = project({ 'old.txt': '', 'same.txt': '' }, { test: 'true' });
+    await propose('one', { 'a.txt': '1' });
+    await statuses();
+    const written = ['new.txt', 'dist/out.js', 'node_modules/x', '.git/index'];
+    for (const path of written) save(path, '');
+    rmSync(join(root, 'old.txt'));
+    assert.deepEqual(await staleBy([...written, 'old.txt', 'same.txt']), ['new.txt', 'old.txt']);
+  });
+
+  it('are found with no watcher in the files that the run read or changed, and see what Apply would write', async () => {
+    const files = { 'a.txt': numbered(20), 'read.txt': '' };
+    const { agent, checks, statuses, staleBy, save } = project(files, { test: 'grep -E "agent|user" a.txt' });
+    const a = await agent();
+    await a.text('read.txt');
+    await a.write('a.txt', numbered(20, { 2: 'agent' }));
+    await a.finish();
+    await statuses();
+    save('a.txt', numbered(20, { 18: 'user' }));
+    save('read.txt', 'changed');
+    assert.deepEqual(await staleBy(), ['a.txt', 'read.txt']);
+    assert.equal((await checks.run('accepted', signal)).results[0].excerpt, 'agent\nuser');
+    assert.deepEqual(await staleBy(), []);
+  });
+
+  it('follow from typing, but not from saving what they saw, nor from an Apply that was undone', async () => {
+    const buffers = new Map([['b.txt', 'typed']]);
+    const made = project({ 'a.txt': '', 'b.txt': '', 'c.txt': '' }, { test: 'true' }, { buffers });
+    await made.propose('one', { 'a.txt': '1' });
+    await made.statuses();
+    made.save('b.txt', 'typed');
+    buffers.clear();
+    await made.review.apply();
+    assert.deepEqual(await made.staleBy(['a.txt', 'b.txt']), ['a.txt']);
+    await made.review.undo();
+    assert.deepEqual(await made.staleBy(), []);
+    buffers.set('c.txt', 'typed');
+    assert.deepEqual(await made.staleBy(), ['c.txt']);
+  });
+
+  it('follow from a save while they run', async () => {
+    const { propose, statuses, staleBy, save, journal } = project({ 'a.txt': '' }, { test: 'true' });
+    await propose('one', { 'a.txt': '1' });
+    journal.subscribe((event) => event.kind === 'checked' && event.check.log && save('a.txt', 'mine'));
+    await statuses();
+    assert.deepEqual(await staleBy(), ['a.txt']);
   });
 });
 
