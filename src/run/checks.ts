@@ -41,14 +41,17 @@ interface Round {
 }
 
 const EXCERPT_CHARS = 2500;
+const UNEQUIPPED =
+  'It cannot get far enough to judge this part without what the agents installed or built, which may hold what you left out. ' +
+  'Install or build in the workspace, or set `prepare` in agents.yaml.';
 
 export function createChecks(options: ChecksOptions): Checks {
   const { journal, staging, shell, definitions, mayShow } = options;
   const prepare: Step[] = definitions.prepare ? [{ ...definitions.prepare, name: 'prepare', prepares: true }] : [];
   const steps: Step[] = definitions.checks.length ? [...prepare, ...definitions.checks] : [];
   const known = new Map<string, Round>();
-  /** How each step ended on the workspace as it is. */
-  const baseline = new Map<Step, Outcome>();
+  /** How each step ended on the workspace as it is, by the ignored output that it had. */
+  const baselines = new Map<string, Map<Step, Outcome>>();
   let epoch = '';
   let queue: Promise<unknown> = Promise.resolve();
 
@@ -59,14 +62,17 @@ export function createChecks(options: ChecksOptions): Checks {
   }
 
   /** Only a failure needs it, so a passing run pays for each check once. */
-  function lazyBaseline(permitted: Step[], signal: AbortSignal) {
+  function lazyBaseline(permitted: Step[], inherit: 'nothing' | 'proposal', signal: AbortSignal) {
+    const output = inherit === 'nothing' ? '' : shell.outputId();
+    const baseline = baselines.get(output) ?? new Map<Step, Outcome>();
+    baselines.set(output, baseline);
     let scratch: Scratch | undefined;
     let next = 0;
     return {
       async outcomeOf(step: Step): Promise<Outcome | undefined> {
         // A check may depend on what an earlier one built.
         for (let earlier; !baseline.has(step) && (earlier = permitted[next++]);) {
-          scratch ??= await shell.scratch(staging.base(), 'nothing');
+          scratch ??= await shell.scratch(staging.base(), inherit);
           baseline.set(earlier, await execute(scratch, earlier, signal));
         }
         return baseline.get(step);
@@ -118,7 +124,17 @@ export function createChecks(options: ChecksOptions): Checks {
     };
 
     const permitted: Step[] = [];
-    const before = lazyBaseline(permitted, signal);
+    const before = lazyBaseline(permitted, 'nothing', signal);
+    const equipped =
+      inherit !== 'proposal' && shell.outputId() ? lazyBaseline(permitted, 'proposal', signal) : undefined;
+    async function judgeFailure(step: Step, outcome: Outcome) {
+      if (!fingerprint) return judge(outcome, outcome);
+      const verdict = await judge(outcome, await before.outcomeOf(step));
+      if (verdict.status !== 'failedBefore' || !equipped) return verdict;
+      // Both may have stopped short for want of what the agents made, which says nothing of the changes.
+      const { status } = await judge(outcome, await equipped.outcomeOf(step));
+      return status === 'failedBefore' ? verdict : { status, excerpt: `${UNEQUIPPED}\n${verdict.excerpt}` };
+    }
     let scratch: Scratch | undefined;
     try {
       for (const step of steps) {
@@ -138,8 +154,7 @@ export function createChecks(options: ChecksOptions): Checks {
         const { exitCode } = outcome;
         if (exitCode === 0)
           record(step, { exitCode, status: 'passed', excerpt: outcome.output.slice(-300).toWellFormed() });
-        else
-          record(step, { exitCode, ...(await judge(outcome, fingerprint ? await before.outcomeOf(step) : outcome)) });
+        else record(step, { exitCode, ...(await judgeFailure(step, outcome)) });
         if (exitCode !== 0 && step.prepares) throw new Error('The preparation command failed.');
       }
     } catch (error) {
@@ -148,6 +163,7 @@ export function createChecks(options: ChecksOptions): Checks {
     } finally {
       void scratch?.close();
       void before.close();
+      void equipped?.close();
     }
     return { started, results: steps.flatMap((step) => results.get(step) ?? []) };
   }
@@ -164,7 +180,7 @@ export function createChecks(options: ChecksOptions): Checks {
     // The workspace itself has changed after an Apply or a save, and may have between two turns.
     const { resumedAt, review, checked } = journal.state;
     const now = `${resumedAt} ${review.applications.length} ${checked?.workspaceRevision ?? 0}`;
-    if (now !== epoch) for (const cache of [known, baseline]) cache.clear();
+    if (now !== epoch) for (const cache of [known, baselines]) cache.clear();
     epoch = now;
     const view = on === 'accepted' ? staging.accepted(selection) : staging.proposal;
     const key = `${view.fingerprint()} ${shell.outputId()}`;

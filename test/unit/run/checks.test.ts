@@ -115,6 +115,23 @@ describe('checks', () => {
     assert.equal(excerpt, 'new one\nnode_modules:\nx');
   });
 
+  for (const folder of ['node_modules', 'dist']) {
+    it(`do not call a failure old when both sides only lack the agents' ${folder}`, async () => {
+      const commands = { test: `cat ${folder}/tool && ! grep bad a.txt`, old: '! grep bad old.txt' };
+      const { agent, checks } = project({ 'a.txt': '', 'old.txt': 'bad' }, commands);
+      const a = await agent();
+      await a.sh(`mkdir ${folder}; touch ${folder}/tool package-lock.json other; echo bad > a.txt`);
+      await a.finish();
+      const paths = folder === 'dist' ? ['a.txt', 'package-lock.json'] : ['a.txt'];
+      const { results } = await checks.run('accepted', signal, { paths });
+      assert.deepEqual(
+        results.map(({ status }) => status),
+        ['failed', 'failedBefore'],
+      );
+      assert.match(results[0].excerpt, /without what the agents installed or built/);
+    });
+  }
+
   it('do not run after a failed preparation', async () => {
     const { propose, statuses } = project({ 'a.txt': '' }, { test: 'true' }, { prepare: NO_BAD });
     await propose('one', { 'a.txt': 'bad' });
