@@ -38,19 +38,35 @@ export async function rollBack(staging: Staging): Promise<void> {
   const { workspace, journal, blobs } = staging;
   const transaction = journal.state.review.writing;
   if (!transaction) return;
-  removeDrafts(workspace, transaction);
+  const stranded = removeDrafts(workspace, transaction);
+  const renames = renamesOf(transaction.writes);
   const writes: FileWrite[] = [];
   for (const write of transaction.writes) {
     const buffer = write.buffer && (await readBuffer(workspace, write.path));
     const before = blobs.put(buffer ?? readDisk(workspace, write.path));
-    const { version: after, clean } = isTorn(staging, write)
+    const rename = renames.get(write.path);
+    const torn = isTorn(staging, write) || (rename && isTorn(staging, { ...write, ...rename.content }));
+    const { version: after, clean } = torn
       ? { version: write.before, clean: true }
       : mergeVersions(blobs, { before: write.after, after: write.before }, before);
-    if (clean && after !== before) writes.push({ ...write, before, after, buffer: buffer && true });
+    const from = before === null ? rename?.otherPath : undefined;
+    if (clean && after !== before) writes.push({ ...write, from, before, after, buffer: buffer && true });
   }
-  await writeFiles(staging, { ...transaction, writes });
+  await writeFiles(staging, { ...transaction, writes }, stranded);
   for (const folder of transaction.folders.toReversed()) removeIfEmpty(workspace, folder);
   journal.emit({ kind: 'rolledBack' });
+}
+
+/** By each of a renamed file's two paths: the other one, and the content that is written over on the way. */
+function renamesOf(writes: FileWrite[]) {
+  const found = new Map(writes.map(({ path, before }) => [path, before]));
+  const renames = new Map<string, { otherPath: string; content: Pick<FileWrite, 'before' | 'after'> }>();
+  for (const { path, from, after } of writes) {
+    if (from === undefined) continue;
+    const content = { before: found.get(from) ?? null, after };
+    renames.set(path, { otherPath: from, content }).set(from, { otherPath: path, content });
+  }
+  return renames;
 }
 
 /** Whether a write stopped part of the way: each byte of the file is the old one, the new one, or not on the disk yet. */

@@ -190,6 +190,90 @@ describe('Apply and Undo', () => {
     assert.deepEqual([s.disk('a.txt'), statSync(join(s.root, 'a.txt')).ino], ['A\n', ino]);
   });
 
+  it('moves the same file, also into a folder of its own name, and Undo moves it back', async () => {
+    const moves = { 'a.txt': 'lib/b.txt', swap: 'swap/inner', 'only/file': 'only' };
+    const s = stage({ 'a.txt': numbered(9), swap: 's\n', 'only/file': 'o\n' });
+    linkSync(join(s.root, 'a.txt'), join(s.folder, 'twin'));
+    const inodes = (paths: string[]) => paths.map((path) => statSync(join(s.root, path)).ino);
+    const [before, original] = [snapshot(s.root), inodes(Object.keys(moves))];
+    const worker = await s.attempt('one');
+    await worker.write('a.txt', numbered(8));
+    for (const [from, to] of Object.entries(moves)) {
+      await worker.move(from, 'between');
+      await worker.move('between', to);
+    }
+    await worker.merge();
+    await s.review.apply();
+    assert.deepEqual([inodes(Object.values(moves)), s.disk('../twin')], [original, numbered(8)]);
+    await s.review.undo();
+    assert.deepEqual([inodes(Object.keys(moves)), snapshot(s.root)], [original, before]);
+  });
+
+  it('copies a renamed file that cannot be moved to the other disk', async () => {
+    const s = stage({ 'a.txt': 'a\n' });
+    const worker = await s.attempt('one');
+    await worker.move('a.txt', 'b.txt');
+    await worker.merge();
+    const rename = fs.renameSync;
+    fs.renameSync = (from, to) => {
+      if (from === join(s.root, 'a.txt')) throw Object.assign(new Error('cross-device'), { code: 'EXDEV' });
+      rename(from, to);
+    };
+    syncBuiltinESMExports();
+    await s.review.apply().finally(() => {
+      fs.renameSync = rename;
+      syncBuiltinESMExports();
+    });
+    assert.deepEqual(snapshot(s.root), { 'b.txt': '644 a\n' });
+  });
+
+  it('gets a renamed file back, with its hard link, wherever Apply and then its recovery are cut short', async () => {
+    const operations = [
+      'writeFileSync',
+      'truncateSync',
+      'renameSync',
+      'unlinkSync',
+      'mkdirSync',
+      'rmdirSync',
+      'rmSync',
+    ];
+    /** Nothing more reaches the workspace from its `step`th operation on, as after a kill. Tells whether it got there. */
+    async function dieAt(step: number, root: string, work: () => Promise<unknown>): Promise<boolean> {
+      const real = { ...fs };
+      let steps = 0;
+      for (const name of operations)
+        fs[name] = (path, ...rest) => {
+          if (String(path).startsWith(root) && ++steps >= step) throw new Error('killed');
+          return real[name](path, ...rest);
+        };
+      syncBuiltinESMExports();
+      await work().catch((error) => assert.match(error.message, /killed/));
+      for (const name of operations) fs[name] = real[name];
+      syncBuiltinESMExports();
+      return steps >= step;
+    }
+    for (let first = 1; ; first++) {
+      for (let second = 1, cutAgain = true; cutAgain; second++) {
+        const s = stage({ 'old/a.txt': numbered(9), 'z.txt': 'z\n' });
+        linkSync(join(s.root, 'old/a.txt'), join(s.folder, 'twin'));
+        const before = snapshot(s.root);
+        const worker = await s.attempt('one');
+        await worker.write('old/a.txt', numbered(8, { 1: 'one' }));
+        await worker.move('old/a.txt', 'new/b.txt');
+        await worker.write('z.txt', 'Z\n');
+        await worker.merge();
+        if (!(await dieAt(first, s.root, () => s.review.apply()))) return assert.ok(first > 5);
+        cutAgain = await dieAt(second, s.root, () => s.reopen().review.recover());
+        await s.reopen().review.recover();
+        assert.deepEqual(
+          [snapshot(s.root), s.disk('../twin'), statSync(join(s.folder, 'twin')).nlink],
+          [before, numbered(9), 2],
+          `at steps ${first} and ${second}`,
+        );
+      }
+    }
+  });
+
   for (const [old, next, found, recovered = old] of [
     ['old\n', 'new text\n', 'new te'],
     ['old\n', 'new text\n', 'old\n\0\0\0\0\0'],
