@@ -69,8 +69,9 @@ async function repositoryOf(context: ToolContext, given: string): Promise<Reposi
   const { workspace } = context.layer;
   const path = await context.readable(given);
   const absolute = absolutePath(workspace, path);
-  // The gate asks about a secret that exists, but history also holds those that were deleted.
-  if (isSecret(path) && !existsSync(absolute)) await context.approve({ tool: 'Read', subject: path, parts: [path] });
+  // The gate asks about a secret that exists, but history also holds those that were deleted or replaced.
+  if (isSecret(path) && (!existsSync(absolute) || (await context.layer.overlay()).has(path)))
+    await context.approve({ tool: 'Read', subject: path, parts: [path] });
 
   const root = workspace.roots.length > 1 ? locate(workspace, path).root.name : '';
   const folder =

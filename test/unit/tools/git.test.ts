@@ -50,6 +50,16 @@ describe('Git', () => {
     assert.equal(await approving.ok('Git', { command: 'show', ref: 'HEAD~1:.env' }), '1→KEY=hunter2');
   });
 
+  it('asks for a committed secret whose deletion or replacement is staged', async () => {
+    const agent = await repository();
+    writeFiles(agent.root, { '.env': 'KEY=hunter2\n' });
+    const show = () => agent.fails('Git', { command: 'show', ref: 'HEAD~1:.env' });
+    await agent.layer.remove('.env');
+    assert.doesNotMatch(await show(), /hunter2/);
+    await agent.ok('Write', { file_path: '.env', content: 'KEY=\n' });
+    assert.doesNotMatch(await show(), /hunter2/);
+  });
+
   it('stays inside a workspace that is part of a repository', async () => {
     const agent = await repository({ roots: ['src'] });
     assert.doesNotMatch(await agent.ok('Git', { command: 'show', ref: 'HEAD~1' }), /top|hunter2|src\//);
