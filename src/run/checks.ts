@@ -1,15 +1,17 @@
 /** Runs the project's checks on staged work, and tells what the work broke from what was broken before. */
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { CheckResult } from '../protocol/checks';
+import type { CheckResult, ChecksStarted } from '../protocol/checks';
 import { clip, messageOf } from '../protocol/format';
 import type { Journal } from '../protocol/journal';
 import type { Check, Definitions } from '../roster/definitions';
 import type { Inheritance, Outcome, Scratch } from '../shell/shell';
 import { sameContent } from '../shell/staged-sheet';
 import type { Selection } from '../staging/selection';
+import type { StagedView } from '../staging/staged-view';
 import type { Staging } from '../staging/staging';
 import type { View } from '../staging/view';
+import { freezeView, noticeChanges } from './checked-view';
 import { newFailures } from './checks-compare';
 import { namesDependencies } from './checks-suggest';
 import { permit, type CommandHost } from './workspace-command';
@@ -33,15 +35,23 @@ export interface Checks {
 
 type Step = Check & { prepares?: true };
 
+interface Round {
+  started: ChecksStarted;
+  results: CheckResult[];
+}
+
 const EXCERPT_CHARS = 2500;
+const UNEQUIPPED =
+  'It cannot get far enough to judge this part without what the agents installed or built, which may hold what you left out. ' +
+  'Install or build in the workspace, or set `prepare` in agents.yaml.';
 
 export function createChecks(options: ChecksOptions): Checks {
   const { journal, staging, shell, definitions, mayShow } = options;
   const prepare: Step[] = definitions.prepare ? [{ ...definitions.prepare, name: 'prepare', prepares: true }] : [];
   const steps: Step[] = definitions.checks.length ? [...prepare, ...definitions.checks] : [];
-  const known = new Map<string, CheckResult[]>();
-  /** How each step ended on the workspace as it is. */
-  const baseline = new Map<Step, Outcome>();
+  const known = new Map<string, Round>();
+  /** How each step ended on the workspace as it is, by the ignored output that it had. */
+  const baselines = new Map<string, Map<Step, Outcome>>();
   let epoch = '';
   let queue: Promise<unknown> = Promise.resolve();
 
@@ -52,14 +62,17 @@ export function createChecks(options: ChecksOptions): Checks {
   }
 
   /** Only a failure needs it, so a passing run pays for each check once. */
-  function lazyBaseline(permitted: Step[], signal: AbortSignal) {
+  function lazyBaseline(permitted: Step[], inherit: 'nothing' | 'proposal', signal: AbortSignal) {
+    const output = inherit === 'nothing' ? '' : shell.outputId();
+    const baseline = baselines.get(output) ?? new Map<Step, Outcome>();
+    baselines.set(output, baseline);
     let scratch: Scratch | undefined;
     let next = 0;
     return {
       async outcomeOf(step: Step): Promise<Outcome | undefined> {
         // A check may depend on what an earlier one built.
         for (let earlier; !baseline.has(step) && (earlier = permitted[next++]);) {
-          scratch ??= await shell.scratch(staging.base(), 'nothing');
+          scratch ??= await shell.scratch(staging.base(), inherit);
           baseline.set(earlier, await execute(scratch, earlier, signal));
         }
         return baseline.get(step);
@@ -91,10 +104,11 @@ export function createChecks(options: ChecksOptions): Checks {
     return left.some(namesDependencies) ? 'nothing' : 'installsOnly';
   }
 
-  async function runAll(view: View, on: CheckResult['on'], signal: AbortSignal): Promise<CheckResult[]> {
+  async function runAll(view: StagedView, on: CheckResult['on'], signal: AbortSignal): Promise<Round> {
     // The proposal may move on while they run.
-    const fingerprint = view.fingerprint();
-    const [overlay, inherit] = await Promise.all([view.overlay(), inheritance(view)]);
+    const [{ started, overlay }, inherit] = await Promise.all([freezeView(staging, view), inheritance(view)]);
+    const fingerprint = started.view;
+    journal.emit(started);
     const frozen = { overlay: () => Promise.resolve(overlay) };
     const results = new Map<Step, CheckResult>();
     function record(step: Step, update: Partial<CheckResult>): void {
@@ -110,7 +124,17 @@ export function createChecks(options: ChecksOptions): Checks {
     };
 
     const permitted: Step[] = [];
-    const before = lazyBaseline(permitted, signal);
+    const before = lazyBaseline(permitted, 'nothing', signal);
+    const equipped =
+      inherit !== 'proposal' && shell.outputId() ? lazyBaseline(permitted, 'proposal', signal) : undefined;
+    async function judgeFailure(step: Step, outcome: Outcome) {
+      if (!fingerprint) return judge(outcome, outcome);
+      const verdict = await judge(outcome, await before.outcomeOf(step));
+      if (verdict.status !== 'failedBefore' || !equipped) return verdict;
+      // Both may have stopped short for want of what the agents made, which says nothing of the changes.
+      const { status } = await judge(outcome, await equipped.outcomeOf(step));
+      return status === 'failedBefore' ? verdict : { status, excerpt: `${UNEQUIPPED}\n${verdict.excerpt}` };
+    }
     let scratch: Scratch | undefined;
     try {
       for (const step of steps) {
@@ -130,8 +154,7 @@ export function createChecks(options: ChecksOptions): Checks {
         const { exitCode } = outcome;
         if (exitCode === 0)
           record(step, { exitCode, status: 'passed', excerpt: outcome.output.slice(-300).toWellFormed() });
-        else
-          record(step, { exitCode, ...(await judge(outcome, fingerprint ? await before.outcomeOf(step) : outcome)) });
+        else record(step, { exitCode, ...(await judgeFailure(step, outcome)) });
         if (exitCode !== 0 && step.prepares) throw new Error('The preparation command failed.');
       }
     } catch (error) {
@@ -140,21 +163,31 @@ export function createChecks(options: ChecksOptions): Checks {
     } finally {
       void scratch?.close();
       void before.close();
+      void equipped?.close();
     }
-    return steps.flatMap((step) => results.get(step) ?? []);
+    return { started, results: steps.flatMap((step) => results.get(step) ?? []) };
+  }
+
+  function repeat({ started, results: earlier }: Round, on: CheckResult['on']): Round {
+    const results = earlier.map((check) => ({ ...check, on }));
+    journal.emit(started);
+    for (const check of results) journal.emit({ kind: 'checked', check });
+    return { started, results };
   }
 
   async function run(on: CheckResult['on'], signal: AbortSignal, selection?: Selection): Promise<CheckReport> {
-    // The workspace itself has changed after an Apply, and may have between two turns.
-    const now = `${journal.state.resumedAt} ${journal.state.review.applications.length}`;
-    if (now !== epoch) for (const cache of [known, baseline]) cache.clear();
+    await noticeChanges(staging);
+    // The workspace itself has changed after an Apply or a save, and may have between two turns.
+    const { resumedAt, review, checked } = journal.state;
+    const now = `${resumedAt} ${review.applications.length} ${checked?.workspaceRevision ?? 0}`;
+    if (now !== epoch) for (const cache of [known, baselines]) cache.clear();
     epoch = now;
     const view = on === 'accepted' ? staging.accepted(selection) : staging.proposal;
     const key = `${view.fingerprint()} ${shell.outputId()}`;
-    let results = known.get(key)?.map((check) => ({ ...check, on }));
-    for (const check of results ?? []) journal.emit({ kind: 'checked', check });
-    results ??= await runAll(view, on, signal);
-    if (results.every(({ status }) => status !== 'notRun')) known.set(key, results);
+    const earlier = known.get(key);
+    const round = earlier ? repeat(earlier, on) : await runAll(view, on, signal);
+    const { results } = round;
+    if (results.every(({ status }) => status !== 'notRun')) known.set(key, round);
     return { results, text: results.map(describe).join('\n') };
   }
 
