@@ -44,8 +44,9 @@ function frameOf(state: RunState): string {
       .filter(({ status }) => status === 'running')
       .map((subTask) => `${spinner} ${subTask.id} (${subTask.specialist})  ${activityOf(state, subTask, index)}`),
   ];
-  const { active, queued, completed } = teamCounts(state);
-  const totals = `${active} running · ${queued} waiting · ${completed} ended · ${formatSpend(state.usage)} · ${formatDuration(Date.now() - state.resumedAt)}`;
+  const { active, queued } = teamCounts(state);
+  const ended = subTasks.length - active - queued;
+  const totals = `${active} running · ${queued} waiting · ${ended} ended · ${formatSpend(state.usage)} · ${formatDuration(Date.now() - state.resumedAt)}`;
   const { columns, rows: height } = process.stderr;
   return [...rows.slice(0, Math.max(3, height - 4)), totals]
     .map((row) => headline(printable(row), Math.max(20, columns - 1)))

@@ -1,5 +1,5 @@
 /** How work is shown to stand, which takes in what its run is waiting for. */
-import { isAsking, teamCounts } from './select';
+import { countOf, isAsking, plannedSubTasks, teamCounts } from './select';
 import type { RunState, RunStatus, SubTask, SubTaskStatus } from './state';
 
 export type Progress = RunStatus | SubTaskStatus | 'needsYou';
@@ -29,7 +29,23 @@ export function progressOf(state: RunState, subTasks: SubTask[]): Progress {
   return MOST_TELLING.find((status) => statuses.has(status)) ?? 'skipped';
 }
 
+const OTHER_OUTCOMES: SubTaskStatus[] = ['failed', 'blocked', 'stopped', 'partial', 'skipped'];
+
+/** Such as `2 failed`, for each of these statuses that occurs. */
+const tally = (subTasks: SubTask[], statuses: SubTaskStatus[]): string[] =>
+  statuses.flatMap((status) => {
+    const count = countOf(subTasks, status);
+    return count ? [`${count} ${status}`] : [];
+  });
+
 export function teamLine(state: RunState): string {
   const counts = Object.entries(teamCounts(state)).filter(([, count]) => count !== undefined);
-  return counts.map(([name, count]) => `${count} ${name}`).join(' · ');
+  const others = tally(plannedSubTasks(state), OTHER_OUTCOMES);
+  return [...counts.map(([name, count]) => `${count} ${name}`), ...others].join(' · ');
+}
+
+/** What went wrong comes first, as a node of the graph cuts the line short. */
+export function groupProgress(items: SubTask[]): string {
+  const completed = `${countOf(items, 'complete')} of ${items.length} completed`;
+  return [...tally(items, OTHER_OUTCOMES), completed, ...tally(items, ['running'])].join(', ');
 }

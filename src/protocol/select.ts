@@ -1,6 +1,6 @@
 /** Questions about a run's state that several screens, and the engine, ask. */
 import { pendingChanges } from './review';
-import type { Attempt, RunState, RunSummary, SubTask } from './state';
+import type { Attempt, RunState, RunSummary, SubTask, SubTaskStatus } from './state';
 
 export const hasEnded = ({ status }: SubTask): boolean => status !== 'waiting' && status !== 'running';
 
@@ -58,15 +58,18 @@ export interface TeamCounts {
   requested?: number;
   active: number;
   queued: number;
+  /** Leaves out those that ended in any other way. */
   completed: number;
 }
 
+export const countOf = (subTasks: SubTask[], wanted: SubTaskStatus): number =>
+  subTasks.filter(({ status }) => status === wanted).length;
+
 export function teamCounts(state: RunState): TeamCounts {
   const subTasks = plannedSubTasks(state);
-  const active = subTasks.filter(({ status }) => status === 'running').length;
-  const completed = subTasks.filter(hasEnded).length;
+  const count = (status: SubTaskStatus) => countOf(subTasks, status);
   const requested = [...state.plans.values()].findLast((plan) => plan.team)?.team;
-  return { requested, active, queued: subTasks.length - active - completed, completed };
+  return { requested, active: count('running'), queued: count('waiting'), completed: count('complete') };
 }
 
 /** Evidence goes stale when the proposal is no longer the view that it was taken on. */

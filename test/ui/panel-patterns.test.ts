@@ -167,7 +167,7 @@ describe('evidence and patterns in the run panel', function () {
   });
 
   it('folds a group, and unfolds it', async () => {
-    await nodeSays(panel, 'scan', /3 of 3 done/);
+    await nodeSays(panel, 'scan', /3 of 3 completed/);
     assert.equal(await nodeOf(panel, 'scan#2').count(), 0);
     await nodeOf(panel, 'scan').press('Enter');
     await nodeSays(panel, 'scan#2', /src\/sum\.js, Complete/);

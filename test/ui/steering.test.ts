@@ -91,6 +91,7 @@ describe('steering a run', function () {
     await editor()
       .treeItem('Subagents', /^w3, running/)
       .waitFor();
+    await task.getByText('3 requested · 2 active · 0 queued · 0 completed · 1 stopped').waitFor();
     await task.getByRole('button', { name: 'Retry w1' }).click();
     await editor()
       .treeItem('Subagents', /^w1, waiting/)

@@ -9,13 +9,6 @@ const MARKDOWN_MARKS = /^#+ |`|\*\*(\w[^*]*)\*\*/g;
 export const leadName = (run: RunState): string =>
   [...run.attempts.values()].findLast(({ role }) => role === 'lead')?.agent ?? run.settings.agent ?? 'coordinator';
 
-export function groupProgress(items: SubTask[]): string {
-  const count = (...statuses: SubTask['status'][]) => items.filter(({ status }) => statuses.includes(status)).length;
-  const [running, failed] = [count('running'), count('failed', 'blocked')];
-  const done = `${items.filter(hasEnded).length} of ${items.length} done`;
-  return [failed && `${failed} failed`, done, running && `${running} running`].filter(Boolean).join(', ');
-}
-
 /** What it is doing or, once it has ended well, what it reported. */
 export function activityLine(run: RunState, subTask: SubTask, index: Map<string, SubTask[]>): string {
   const summary = hasEnded(subTask) && !subTask.cause && subTask.report?.summary;

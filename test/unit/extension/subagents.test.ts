@@ -5,6 +5,7 @@ import { rowsOfRun, runRow, type Row } from '../../../src/extension/subagents/ro
 import { queueOf } from '../../../src/extension/task/queue';
 import type { EventBody, Origin } from '../../../src/protocol/events';
 import type { SubTaskSpec } from '../../../src/protocol/plan';
+import { groupProgress } from '../../../src/protocol/progress';
 import { applyEvent } from '../../../src/protocol/reducer';
 import { emptyRun } from '../../../src/protocol/state';
 import { noUsage } from '../../../src/protocol/usage';
@@ -42,6 +43,21 @@ describe('the Subagents tree', () => {
       ['12s · $0.25 · Read a.ts · coder', 'Waits for api · coder'],
     );
     assert.match(runRow(run.state).description, /1 active · 1 queued · 0 completed/);
+  });
+
+  it('counts as completed only what is complete, and names each other ending', () => {
+    const endings = ['complete', 'partial', 'blocked', 'failed', 'failed', 'stopped', 'skipped'] as const;
+    const run = runWith('r', ...endings.map((_, n) => ({ id: `t${n}` })), { id: 'busy' }, { id: 'next' });
+    endings.forEach((status, n) => run.emit({ kind: 'subTaskEnded', subTask: `t${n}`, status }));
+    run.start('busy');
+    assert.equal(
+      runRow(run.state).description,
+      '1 active · 1 queued · 1 completed · 2 failed · 1 blocked · 1 stopped · 1 partial · 1 skipped',
+    );
+    assert.equal(
+      groupProgress([...run.state.subTasks.values()]),
+      '2 failed, 1 blocked, 1 stopped, 1 partial, 1 skipped, 1 of 9 completed, 1 running',
+    );
   });
 
   it('folds for_each, nests children and lists attempts once there are several', () => {

@@ -1,12 +1,12 @@
 import { Virtuoso } from 'react-virtuoso';
 import type { Focus } from '../../../src/protocol/panel-view';
 import { attemptsOf, indexById, plannedSubTasks } from '../../../src/protocol/select';
-import { progressOf } from '../../../src/protocol/progress';
+import { groupProgress, progressOf } from '../../../src/protocol/progress';
 import type { RunState, SubTask } from '../../../src/protocol/state';
 import { totalUsage } from '../../../src/protocol/usage';
 import { Icon } from '../../shared/controls';
 import { Spend, StatusIcon } from '../../shared/status';
-import { activityLine, concernsOf, groupProgress } from '../describe';
+import { activityLine, concernsOf } from '../describe';
 import { DetailHead } from './parts';
 
 interface Props {

@@ -1,11 +1,11 @@
 import { memo } from 'react';
 import { headline } from '../../../src/protocol/format';
 import { latestAttempt } from '../../../src/protocol/select';
-import { progressOf, type Progress } from '../../../src/protocol/progress';
+import { groupProgress, progressOf, type Progress } from '../../../src/protocol/progress';
 import type { RunState, SubTask } from '../../../src/protocol/state';
 import { classes, Icon } from '../../shared/controls';
 import { Elapsed, StatusIcon, statusLabel } from '../../shared/status';
-import { activityLine, branchesOf, concernsOf, groupProgress, type Branch } from '../describe';
+import { activityLine, branchesOf, concernsOf, type Branch } from '../describe';
 import type { Overlaps } from '../overlaps';
 import type { Box } from './geometry';
 import type { GraphNode } from './layout';
