@@ -56,7 +56,7 @@ class Trace {
     else if (kind === 'attemptStarted') this.#attempt(event);
     else if (kind === 'attemptEnded') this.#end(this.#attempt(event), event);
     else if (kind === 'toolStarted') this.#tool(event);
-    else if (kind === 'toolEnded') this.#end(this.#tool(event), event);
+    else if (kind === 'toolEnded') this.#endTool(event);
     else if (kind === 'checked') this.#check(event);
     else if ('usage' in event) this.#request(event);
     if (kind === 'prompted' || kind === 'toolEnded' || 'usage' in event) this.#readyAt.set(attempt, at);
@@ -111,6 +111,13 @@ class Trace {
       'gen_ai.tool.name': name,
       'gen_ai.tool.call.id': event.call,
     });
+  }
+
+  #endTool(event: EventOf<'toolEnded'>): void {
+    const span = this.#tool(event);
+    const waited = this.state.transcripts.get(event.attempt ?? '')?.calls.get(event.call)?.waited;
+    if (waited) span.attributes['baton.waited_for_user_ms'] = waited;
+    this.#end(span, event);
   }
 
   #request(event: Extract<RunEvent, { usage: Usage }>): void {

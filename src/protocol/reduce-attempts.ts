@@ -1,5 +1,5 @@
 import type { RunEvent } from './events';
-import type { Attempt, RunState, Transcript } from './state';
+import type { Attempt, Call, RunState, Transcript } from './state';
 import { addUsage, noUsage } from './usage';
 
 const LIVE_OUTPUT_CHARS = 8000;
@@ -73,6 +73,8 @@ function updateAttempt(state: RunState, attempt: Attempt, event: RunEvent): void
   }
 }
 
+const waitedBy = ({ waited, held }: Call, at: number): number => waited + (held ? at - held.since : 0);
+
 function extendTranscript(state: RunState, transcript: Transcript, event: RunEvent): void {
   const { entries, calls, draft } = transcript;
   const { at } = event;
@@ -120,12 +122,13 @@ function extendTranscript(state: RunState, transcript: Transcript, event: RunEve
     case 'toolStarted': {
       const earlier = calls.get(event.call);
       const repeat = earlier && { firstStartedAt: earlier.firstStartedAt ?? earlier.startedAt };
-      calls.set(event.call, { title: event.title, startedAt: at, ...repeat });
+      calls.set(event.call, { title: event.title, startedAt: at, waited: 0, ...repeat });
       break;
     }
     case 'toolHeld': {
       const call = calls.get(event.call);
-      if (call) calls.set(event.call, { ...call, held: event.held });
+      const held = event.held ? { since: at } : undefined;
+      if (call) calls.set(event.call, { ...call, held, waited: waitedBy(call, at) });
       break;
     }
     case 'toolOutput': {
@@ -135,8 +138,10 @@ function extendTranscript(state: RunState, transcript: Transcript, event: RunEve
       break;
     }
     case 'toolEnded': {
-      const { title = '', startedAt = at } = calls.get(event.call) ?? {};
-      calls.set(event.call, { title, startedAt, endedAt: at, result: event.result });
+      const call = calls.get(event.call) ?? { title: '', startedAt: at, waited: 0 };
+      const { title, startedAt } = call;
+      // A call that is denied ends while it is still held.
+      calls.set(event.call, { title, startedAt, endedAt: at, waited: waitedBy(call, at), result: event.result });
       break;
     }
     case 'attemptEnded':

@@ -93,7 +93,9 @@ export interface Call {
   startedAt: number;
   endedAt?: number;
   /** It waits for the user. */
-  held?: boolean;
+  held?: { since: number };
+  /** The milliseconds of its finished waits for the user, in which it did not run. */
+  waited: number;
   /** When it first started, if a pause or a crash then hid its result. */
   firstStartedAt?: number;
   /** The end of the live output, while it runs. */

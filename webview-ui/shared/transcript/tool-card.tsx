@@ -46,6 +46,16 @@ export function OutputButton({ log }: { log: string }) {
   return <IconButton icon="output" label="Show the whole output" onClick={show} />;
 }
 
+function RunningTime({ call: { startedAt, waited, endedAt }, running }: { call: Call; running: boolean }) {
+  const from = startedAt + waited;
+  if (!running && (endedAt ?? from) - from < NOTABLE_MS) return null;
+  return (
+    <span className="muted small">
+      <Elapsed from={from} to={endedAt} />
+    </span>
+  );
+}
+
 interface Props {
   id: string;
   block: ToolUseBlock;
@@ -86,11 +96,7 @@ export function ToolCard({ id, block, call, malformed, live, revealed }: Props) 
       {command && <ExitCode exitCode={command.exitCode} />}
       {held && <Badge tone="warning">needs you</Badge>}
       {!result && !running && !held && <Badge>{live ? 'queued' : call ? 'interrupted' : 'not run'}</Badge>}
-      {call && (running || (call.endedAt ?? 0) - call.startedAt >= NOTABLE_MS) && (
-        <span className="muted small">
-          <Elapsed from={call.startedAt} to={call.endedAt} />
-        </span>
-      )}
+      {call && <RunningTime call={call} running={running} />}
     </>
   );
   const actions = (
