@@ -13,6 +13,9 @@ export const hasDisplay = (): boolean =>
     ? Boolean(process.env['DISPLAY'] || process.env['WAYLAND_DISPLAY'])
     : !process.env['SSH_CONNECTION'];
 
+/** Chromium, and the editors that are built on it, refuse to start as root with their sandbox on. */
+export const SANDBOX_ARGUMENTS = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
+
 /** Runs a program to its end, and shows its output only if it fails. */
 export function run(program: string, args: string[], options: SpawnSyncOptions = {}): void {
   // Windows runs npm and VS Code's command line, which are batch files, only through a shell.

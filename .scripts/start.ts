@@ -1,11 +1,12 @@
 /** `npm start`: Baton on a fresh copy of the sample, in an editor profile of its own or, with no display, here. */
-import { spawn, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
 import { temporarySample } from '../src/demo/sample';
 import { DEMO_TASK } from '../src/demo/script';
 import { messageOf } from '../src/protocol/format';
+import { openInBrowser } from './browser';
 import { startCodeServer } from './code-server';
 import {
   cache,
@@ -16,7 +17,7 @@ import {
   settingsFile,
   type EditorProgram,
 } from './editors';
-import { checkout, findProgram, hasDisplay, packageExtension, run } from './programs';
+import { checkout, findProgram, hasDisplay, packageExtension, run, SANDBOX_ARGUMENTS } from './programs';
 
 const SETTINGS = {
   'workbench.startupEditor': 'none',
@@ -50,8 +51,7 @@ async function serve(editor: EditorProgram, profile: string, sample: string): Pr
   const { password } = parse(readFileSync(configFile(profile), 'utf8')) as { password: string };
   const address = `${url}/?folder=${encodeURIComponent(sample)}`;
   console.log(`\nBaton is at ${address}\nThe password is ${password}\nPress Ctrl+C to stop.`);
-  const opener = hasDisplay() && findProgram('xdg-open', '/usr/bin/open');
-  if (opener) spawn(opener, [address], { detached: true, stdio: 'ignore' }).unref();
+  if (hasDisplay()) openInBrowser(address);
 }
 
 async function openEditor(): Promise<void> {
@@ -65,8 +65,7 @@ async function openEditor(): Promise<void> {
   installExtension(editor, packageExtension(), profile);
   const sample = await temporarySample(checkout);
   if (editor.kind === 'code-server') return serve(editor, profile, sample);
-  const asRoot = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
-  run(editor.cli[0], [...profileArguments(profile), ...asRoot, '--new-window', sample]);
+  run(editor.cli[0], [...profileArguments(profile), ...SANDBOX_ARGUMENTS, '--new-window', sample]);
   console.log(`VS Code is opening a copy of the sample in ${sample}.`);
 }
 

@@ -1,5 +1,6 @@
 /** Opens a window of either editor as a Playwright page. */
 import { _electron, chromium, type Page } from 'playwright-core';
+import { NO_STARTUP_HOLD } from '../../.scripts/browser';
 import { startCodeServer } from '../../.scripts/code-server';
 import { profileArguments } from '../../.scripts/editors';
 import { findProgram, installPackages } from '../../.scripts/programs';
@@ -28,12 +29,8 @@ const OFFLINE = [
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
 
-/**
- * A Chromium that has just started holds back service worker updates until a tab is idle, and each new webview waits,
- * blank, behind its worker's update. This ends the hold. The flag replaces Playwright's, so it repeats those features.
- */
-const NO_STARTUP_HOLD =
-  '--enable-features=CDPScreenshotNewSurface,SkipListAccountsWithoutGaiaCookies,ImprovedStartupBestEffortDelay:StartupDelayFailsafeTimeout/1s';
+/** The flag replaces Playwright's, so it repeats those features. */
+const FEATURES = `--enable-features=CDPScreenshotNewSurface,SkipListAccountsWithoutGaiaCookies,${NO_STARTUP_HOLD}`;
 
 export function getBrowser(): string {
   const mac = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
@@ -74,7 +71,7 @@ export async function openWindow(
   // The idle timeout ends a server whose test was killed.
   const args = ['--auth=none', '--idle-timeout-seconds=120', ...trust];
   const starting = startCodeServer(program, { profile: profile.folder, env, args });
-  const launching = chromium.launch({ executablePath, args: [...OFFLINE, NO_STARTUP_HOLD] });
+  const launching = chromium.launch({ executablePath, args: [...OFFLINE, FEATURES] });
   const close = async () => {
     await Promise.allSettled([launching.then((browser) => browser.close()), starting.then((server) => server.stop())]);
   };
