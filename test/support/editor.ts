@@ -113,6 +113,15 @@ export class Editor {
     await on.getByRole('button', { name }).first().click();
   }
 
+  /** Chooses from a context menu, by way of any submenus. */
+  async contextMenu(on: Locator, ...names: string[]): Promise<void> {
+    await on.click({ button: 'right' });
+    const items = names.map((name) => this.page.getByRole('menuitem', { name }));
+    for (const item of items) await item.hover();
+    // A menu ignores a button that comes up just after it opened.
+    await items.at(-1)?.click({ delay: 200 });
+  }
+
   notification(text: string | RegExp): Locator {
     return this.page.locator('.notification-list-item', { hasText: text });
   }

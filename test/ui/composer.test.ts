@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { drop, httpError, say } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
 import { composerOf, coordinate, runStatus, sendMessage, useScriptedEditor } from '../support/task-view';
 
+const IMAGE = join(import.meta.dirname, '../../media/icon.png');
+/** As the browser's debugging protocol writes it. */
+const SHIFT = 8;
 const files = {
   'src/greeting.js': 'export const greeting = "hello from the file";\n',
   'src/broken.json': '{ "first": 1,\n  "second" 2 }\n',
@@ -61,7 +64,7 @@ describe('the composer', function () {
     await task.getByRole('button', { name: 'Attach', exact: true }).click();
     await editor().pick('Problems');
     await task.getByText('1 problem').waitFor();
-    await paste('shot.png', readFileSync(join(import.meta.dirname, '../../media/icon.png')));
+    await paste('shot.png', readFileSync(IMAGE));
     await task.getByRole('button', { name: 'Remove shot.png' }).waitFor();
     await paste('order.yaml', Buffer.from('\ufeffquantity: 3\r\n'));
     await task.getByRole('button', { name: 'Remove order.yaml' }).waitFor();
@@ -88,9 +91,8 @@ describe('the composer', function () {
   it('starts a task from the explorer, with the chosen model and budget', async () => {
     model.script = () => say('Chosen.');
     await editor().command('View: Show Explorer');
-    await editor().page.getByRole('treeitem', { name: 'greeting.js' }).first().click({ button: 'right' });
-    await editor().page.getByRole('menuitem', { name: 'Baton' }).hover();
-    await editor().page.getByRole('menuitem', { name: 'Start task on files' }).click({ delay: 200 });
+    const file = editor().page.getByRole('treeitem', { name: 'greeting.js' }).first();
+    await editor().contextMenu(file, 'Baton', 'Start task on files');
     const task = await editor().webview('task');
     await task.getByRole('list', { name: 'Attachments' }).getByText('src/greeting.js').waitFor();
     await task.getByRole('button', { name: /^Model/ }).click();
@@ -103,6 +105,71 @@ describe('the composer', function () {
     await task.getByText('Chosen.').waitFor();
     await task.getByTitle('The budget is $2.50.').waitFor();
     assert.match(lastRequest()?.model ?? '', /haiku/);
+  });
+
+  it('attaches what is browsed to, pasted and dropped', async () => {
+    model.script = () => say('All here.');
+    const { page, workspace } = editor();
+    const task = await editor().webview('task');
+    const attached = (name: string) => task.getByRole('button', { name: `Remove ${name}` }).waitFor();
+    const outside = (name: string, text: string) => {
+      const path = join(workspace, '..', name);
+      writeFileSync(path, text);
+      return path;
+    };
+
+    await task.getByRole('button', { name: 'Attach', exact: true }).click();
+    await editor().pick('Image or data file');
+    await editor().quickRows.getByText('..', { exact: true }).waitFor();
+    await editor().quickInput.fill(outside('browsed.csv', 'found,1\n'));
+    await editor().quickRows.getByText('browsed.csv').waitFor();
+    await editor().quickInput.press('Enter');
+    await attached('browsed.csv');
+
+    await composerOf(task).click();
+    await page.evaluate(
+      (bytes) => {
+        const image = new Blob([new Uint8Array(bytes)], { type: 'image/png' });
+        return navigator.clipboard.write([new ClipboardItem({ 'image/png': image })]);
+      },
+      [...readFileSync(IMAGE)],
+    );
+    await page.keyboard.press('Control+v');
+    await attached('image.png');
+
+    const box = await composerOf(task).boundingBox();
+    const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+    const browser = await page.context().newCDPSession(page);
+    async function dropFromOutside(dragged: { files?: string[]; items?: { mimeType: string; data: string }[] }) {
+      const data = { items: [], dragOperationsMask: 1, ...dragged };
+      for (const type of ['dragEnter', 'dragOver', 'drop'] as const)
+        await browser.send('Input.dispatchDragEvent', { type, x, y, data, modifiers: SHIFT });
+    }
+    await dropFromOutside({ files: [outside('dropped.csv', 'fell,2\n')] });
+    await attached('dropped.csv');
+    const link = `${model.server.url}/spec`;
+    await dropFromOutside({ items: ['text/uri-list', 'text/plain'].map((mimeType) => ({ mimeType, data: link })) });
+    await eventually(async () => assert.equal((await composerOf(task).inputValue()).trim(), link));
+
+    await editor().openFile('.gitignore');
+    await editor().openFile('src/broken.json');
+    const tab = (name: string) => page.locator('.tab', { hasText: name });
+    await tab('.gitignore').click({ modifiers: ['Control'] });
+    await tab('broken.json').hover();
+    await page.mouse.down();
+    await page.mouse.move(x + 400, y, { steps: 3 });
+    await page.keyboard.down('Shift');
+    await page.mouse.move(x, y, { steps: 8 });
+    await page.mouse.up();
+    await page.keyboard.up('Shift');
+    await attached('src/broken.json');
+    await attached('.gitignore');
+    await editor().screenshot('attachments-dropped');
+
+    await sendMessage(task, 'Take these');
+    await task.getByText('All here.').waitFor();
+    for (const part of ['found,1', 'fell,2', '"second" 2']) assert.ok(lastRequest()?.text.includes(part), part);
+    assert.match(JSON.stringify(lastRequest()?.body), /"media_type":"image\/png"/);
   });
 
   it('names the remedy for a wrong key', async () => {

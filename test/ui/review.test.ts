@@ -76,6 +76,29 @@ describe('reviewing changes', function () {
     await editor().screenshot('review-overview');
   });
 
+  it('steps through the changes by keyboard, across files', async () => {
+    const stops = [
+      ['api.txt', 3],
+      ['api.txt', 10],
+      ['api.txt', 18],
+      ['ci.yml', 1],
+      ['notes.txt', 2],
+      ['old.txt', 1],
+      ['ui.txt', 5],
+    ] as const;
+    async function visit(key: string, places: (typeof stops)[number][]) {
+      for (const [name, number] of places) {
+        await press(key);
+        await activeTab(name).waitFor();
+        await caretOn(number);
+      }
+    }
+    await row(/src\/api.txt/).click();
+    await caretOn(3);
+    await visit('Alt+j', stops.slice(1));
+    await visit('Alt+k', stops.toReversed().slice(1));
+  });
+
   it('accepts and rejects hunks by keyboard', async () => {
     await row(/src\/api.txt/).click();
     await shown('keep this').waitFor();
@@ -101,6 +124,42 @@ describe('reviewing changes', function () {
     assert.equal(reworked.api, undefined);
   });
 
+  it('adds, edits and deletes comments', async () => {
+    const widget = editor().page.locator('.review-widget:visible');
+    const comment = (words: string) => widget.locator('.review-comment', { hasText: words });
+    const button = (name: string) => widget.getByRole('button', { name });
+    async function add(on: string, words: string) {
+      await shown(on).click();
+      await editor().command('Comments: Add Comment on Current Selection');
+      await widget.locator('.comment-form .monaco-editor:visible').click();
+      await type(words);
+      await button('Add comment').click();
+      await comment(words).waitFor();
+    }
+    async function reword(from: string, to: string, ending: 'Save' | 'Cancel') {
+      await editor().action(comment(from), 'Edit comment');
+      await widget.locator('.edit-container .monaco-editor').click();
+      await press('Control+a');
+      await press('Delete');
+      await type(to);
+      await button(ending).click();
+      await widget.locator('.edit-container').waitFor({ state: 'detached' });
+    }
+    await row(/src\/api.txt/).click();
+    await add('and this', 'Never mind.');
+    await editor().action(comment('Never mind.'), 'Delete comment');
+    await widget.waitFor({ state: 'detached' });
+    await row(/comments? to send/).waitFor({ state: 'detached' });
+
+    await add('keep this', 'Whisper it.');
+    await reword('Whisper it.', 'Shout it.', 'Save');
+    await reword('Shout it.', 'Sing it.', 'Cancel');
+    await reword('Shout it.', '', 'Save');
+    await editor().notification('An empty comment is not saved').waitFor();
+    await widget.locator('.comment-body:visible', { hasText: 'Shout it.' }).waitFor();
+    await editor().screenshot('review-comment');
+  });
+
   it('sends a comment to its author, and shows what changed since', async () => {
     // The editor drops a click that lands while it redraws the tree.
     await eventually(async () => {
@@ -110,16 +169,11 @@ describe('reviewing changes', function () {
       await editor().view('Changes').getByText('2 of 7 files viewed').waitFor({ timeout: 5000 });
     });
     await row(/src\/api.txt/).click();
-    await shown('keep this').click();
-    await editor().command('Comments: Add Comment on Current Selection');
-    await editor().page.locator('.review-widget .comment-form .monaco-editor:visible').click();
-    await type('Shout it.');
-    await editor().page.locator('.review-widget').getByRole('button', { name: 'Add comment' }).click();
-    await editor().page.locator('.review-widget .comment-body:visible', { hasText: 'Shout it.' }).waitFor();
-    await editor().screenshot('review-comment');
+    await row(/1 comment to send/).waitFor();
     await editor().command('Baton: Send review comments');
     await shown(/KEEP/).waitFor();
     assert.match(reworked.api, /src\/api.txt:3\n> keep this\nShout it./);
+    assert.doesNotMatch(reworked.api, /Whisper|Sing|Never mind/);
     await editor().view('Changes').getByText('1 of 7 files viewed').waitFor();
     await editor().action(row(/src\/api.txt.*changed since review/), 'Show changes since your review');
     await activeTab('api.txt (since your review)').waitFor();
@@ -190,6 +244,31 @@ describe('reviewing changes', function () {
     assert.equal(editor().read('notes.txt'), text({ 12: 'line 12 typed' }));
     assert.equal(editor().read('src/ui.txt'), text({ 5: 'user five', 20: 'user twenty' }));
     assert.equal(editor().read('old.txt'), 'old\n');
+    await row(/src\/api.txt, modified/).waitFor();
+  });
+
+  it('decides on a sub-task from a list, with its lock file', async () => {
+    await editor().command('Baton: Reject sub-task…');
+    await editor().pick(/^ui/);
+    await row(/^ui, rejected/).waitFor();
+    await row(/Lock and generated files, rejected/).waitFor();
+    await editor().command('Baton: Accept sub-task…');
+    await editor().pick(/^api/);
+    await row(/^api, accepted/).waitFor();
+  });
+
+  it("applies one row's files, and undoes all but a line that was edited since", async () => {
+    await editor().contextMenu(row(/src\/api.txt/), 'Apply these files');
+    await row(/Applied 1 file/).waitFor();
+    assert.equal(editor().read('src/api.txt'), text({ 3: 'KEEP THIS', 18: 'and this' }));
+    assert.doesNotMatch(editor().read('legacy.txt'), /THIRD/);
+
+    writeFileSync(join(editor().workspace, 'src/api.txt'), text({ 3: 'mine now', 18: 'and this' }));
+    await editor().action(row(/Applied 1 file/), 'Undo apply');
+    await editor().dialog.getByText('You have edited what was applied in src/api.txt').waitFor();
+    await editor().dialog.getByRole('button', { name: 'Undo the Rest' }).click();
+    await editor().notification('Took back the changes to 1 file').waitFor();
+    assert.equal(editor().read('src/api.txt'), text({ 3: 'mine now' }));
     await row(/src\/api.txt, modified/).waitFor();
   });
 });

@@ -3,6 +3,7 @@ import { call, httpError, say } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
 import { detailsOf, nodeOf, nodeSays, startTask } from '../support/panel';
 import { edit, report, signal } from '../support/replies';
+import { onlyChanges } from '../support/review-editor';
 import { composerOf, coordinate, runStatus, sendMessage, useScriptedEditor } from '../support/task-view';
 
 const AGENTS = `
@@ -249,11 +250,15 @@ describe('steering a run', function () {
 
   it('opens the panel beside a file, and shows a retry, a compaction, memory and a judge', async () => {
     const planned = signal();
+    const findings = [
+      { path: 'a.txt', line: 2, message: 'Three is missing.' },
+      { path: '.baton/agents.yaml', line: 4, message: 'Billing cannot count.' },
+    ];
     const work = [
       httpError(529),
       { blocks: [edit('a.txt', 'one', 'two')], usage: { input: 300_000 } },
       say('I changed a.txt.'),
-      report('Changed.'),
+      report('Changed.', { findings }),
     ];
     const sub_tasks = [worker('count', { specialist: 'keeper', files: ['a.txt'] })];
     model.script = async ({ tools, turn }) => {
@@ -306,6 +311,26 @@ describe('steering a run', function () {
     await details.getByRole('button', { name: 'View changes' }).click();
     await editor().page.locator('.multiDiffEntry .modified').getByText('two').waitFor();
     await editor().command('View: Close All Editors');
+  });
+
+  it('goes from a finding to its line, and from a verdict to its sub-task', async () => {
+    await onlyChanges(editor());
+    for (const [finding, tab, line] of [
+      [/^Three is missing/, 'a.txt (proposed)', 'Ln 2,'],
+      [/^Billing cannot count/, 'agents.yaml', 'Ln 4,'],
+    ] as const) {
+      await editor().treeItem('Changes', finding).click();
+      await editor().page.locator('.tab.active', { hasText: tab }).waitFor();
+      await editor().statusBar(line).waitFor();
+    }
+    await editor()
+      .treeItem('Changes', /^tested failed count/)
+      .click();
+    const details = detailsOf(await editor().webview('panel'));
+    await details.getByRole('group', { name: 'Verdicts' }).getByText('No test.').waitFor();
+    await editor().screenshot('verdict-row');
+    await editor().command('View: Close All Editors');
+    await onlyChanges(editor(), false);
   });
 
   it('keeps a direct chat through a handoff and a reload', async () => {

@@ -58,12 +58,20 @@ export function Composer({ run, composition }: { run?: RunState; composition: Co
     }
   }
 
+  const attach = (attaching: Promise<unknown>) => void attaching.then(() => setRefusal(undefined), refuse);
+
+  /** The editor cancels every drop in a webview, so even text has to be put in here. */
   function onDrop(event: DragEvent) {
-    const { files } = event.dataTransfer;
-    const uris = event.dataTransfer.getData('text/uri-list').split(/\r?\n/).filter(Boolean);
-    if (!files.length && !uris.length) return;
     event.preventDefault();
-    (files.length ? attachFiles(files) : request({ type: 'attachUris', uris })).catch(refuse);
+    const { dataTransfer } = event;
+    const uris = droppedFileUris(dataTransfer);
+    const field = input.current;
+    if (dataTransfer.files.length) attach(attachFiles(dataTransfer.files));
+    else if (uris.length) attach(request({ type: 'attachUris', uris }));
+    else if (field) {
+      field.setRangeText(dataTransfer.getData('text/plain'), field.selectionEnd, field.selectionEnd, 'end');
+      edit(field.value);
+    }
   }
 
   const conversation = run?.settings.demo ? undefined : run;
@@ -97,7 +105,7 @@ export function Composer({ run, composition }: { run?: RunState; composition: Co
           onKeyDown={onKeyDown}
           onPaste={({ clipboardData }) => {
             // Office programs put a picture of copied text beside the text itself.
-            if (!clipboardData.types.includes('text/plain')) attachFiles(clipboardData.files).catch(refuse);
+            if (!clipboardData.types.includes('text/plain')) attach(attachFiles(clipboardData.files));
           }}
         />
         <div className="composer-tools">
@@ -114,6 +122,12 @@ export function Composer({ run, composition }: { run?: RunState; composition: Co
       </div>
     </>
   );
+}
+
+function droppedFileUris(transfer: DataTransfer): string[] {
+  // Of several files, the editor puts only the first in the standard list.
+  const list = transfer.getData('application/vnd.code.uri-list') || transfer.getData('text/uri-list');
+  return list.split(/\r?\n/).filter((line) => line && !/^(#|https?:)/i.test(line));
 }
 
 async function attachFiles(files: FileList): Promise<void> {

@@ -71,10 +71,9 @@ export function registerComments(app: App, watcher: ReviewWatcher): void {
   app.command('baton.editComment', (draft: Draft) => redraw(draft, vscode.CommentMode.Editing));
   app.command('baton.cancelCommentEdit', (draft: Draft) => redraw(draft));
   app.command('baton.saveComment', async (draft: Draft) => {
-    await draft.run.review.comment({
-      ...draft.stored,
-      text: typeof draft.body === 'string' ? draft.body : draft.body.value,
-    });
+    const text = typeof draft.body === 'string' ? draft.body : draft.body.value;
+    if (text.trim()) await draft.run.review.comment({ ...draft.stored, text });
+    else void vscode.window.showWarningMessage('An empty comment is not saved. Delete it instead.');
     redraw(draft);
   });
   app.command('baton.deleteComment', ({ run, stored }: Draft) => run.review.removeComment(stored.id));

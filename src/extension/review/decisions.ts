@@ -4,6 +4,7 @@ import { plural } from '../../protocol/format';
 import type { Decision } from '../../protocol/review-files';
 import type { Run } from '../../run/api';
 import { plainText, type App } from '../app';
+import { pick } from '../prompts';
 import { inTurn, requireCursor, type Cursor } from './cursor';
 import { saveProposedEdits } from './documents';
 import { fileRows } from './file-rows';
@@ -43,18 +44,14 @@ async function requireHunks(app: App): Promise<Cursor> {
   throw new Error('The cursor is not on a change. Move it to one, or run "Baton: Go to next change".');
 }
 
-async function pickSubTask(run: Run, verb: string): Promise<Row | undefined> {
-  const rows = fileRows(run, 'subTask').map((row) => ({
-    row,
-    label: row.item.label,
-    description: row.item.description,
+/** A sub-task's lock and generated files go with the changes that led to them. */
+async function pickSubTaskParts(run: Run, verb: string): Promise<Part[]> {
+  const items = fileRows(run, 'subTask', { generatedApart: false }).map(({ item: { label, description }, parts }) => ({
+    label,
+    description,
+    parts,
   }));
-  return (
-    await vscode.window.showQuickPick(rows, {
-      ignoreFocusOut: true,
-      placeHolder: `${verb} the changes of which sub-task?`,
-    })
-  )?.row;
+  return (await pick(items, `${verb} the changes of which sub-task?`)).parts ?? [];
 }
 
 export function registerDecisions(app: App): void {
@@ -92,7 +89,7 @@ export function registerDecisions(app: App): void {
     if (!decision) continue;
     app.command(`baton.${name}SubTask`, async () => {
       const run = await app.run();
-      await decideParts(run, (await pickSubTask(run, verb))?.parts ?? [], decision);
+      await decideParts(run, await pickSubTaskParts(run, verb), decision);
     });
   }
   app.command('baton.decideHunk', async ({ run, path, key, decision }: HunkLink) =>

@@ -26,7 +26,7 @@ interface Group {
 }
 
 /** The groups of the tree, in order. A file that two sub-tasks changed is in both, each time with that one's hunks. */
-function groupsOf(run: Run, grouping: Grouping): Group[] {
+function groupsOf(run: Run, grouping: Grouping, generatedApart = true): Group[] {
   const groups = new Map<string, Group>();
   const generated: Part[] = [];
   const add = (name: string, part: Part, author?: Step) => {
@@ -35,7 +35,7 @@ function groupsOf(run: Run, grouping: Grouping): Group[] {
     group.parts.push(part);
   };
   for (const file of run.review.files().values()) {
-    if (file.nature === 'generated') generated.push(wholeOf(file));
+    if (generatedApart && file.nature === 'generated') generated.push(wholeOf(file));
     else if (grouping === 'folder') add(posix.dirname(file.path), wholeOf(file));
     else for (const [name, { author, hunks }] of hunksByAuthor(file)) add(name, { file, hunks }, author);
   }
@@ -62,9 +62,9 @@ export const filesInOrder = (run: Run, grouping: Grouping): ReviewFile[] => [
   ...new Set(groupsOf(run, grouping).flatMap(({ parts }) => parts.map(({ file }) => file))),
 ];
 
-export function fileRows(run: Run, grouping: Grouping): Row[] {
+export function fileRows(run: Run, grouping: Grouping, { generatedApart = true } = {}): Row[] {
   const stale = run.review.stale();
-  return groupsOf(run, grouping).map(({ name, parts, author }): Row => {
+  return groupsOf(run, grouping, generatedApart).map(({ name, parts, author }): Row => {
     const id = `${run.state.id}:${grouping}:${name}`;
     const subTask = run.state.subTasks.get(author?.subTask ?? '');
     const isStale = stale.has(subTask?.id ?? '');
