@@ -109,6 +109,8 @@ export interface Call {
 /** Entries and calls are replaced, never changed, so a screen can compare them by identity. */
 export interface Transcript {
   entries: Entry[];
+  /** In a webview, how many entries before these are still on their way. */
+  missing?: number;
   calls: Map<string, Call>;
   /** The reply that is streaming in. A `tool` part holds the tool's name. */
   draft: { part: 'text' | 'thinking' | 'tool'; text: string }[];

@@ -1,6 +1,7 @@
 /** What every webview and the extension say to each other. Each view adds messages of its own. */
 import type { RunEvent } from './events';
 import type { RunState, Transcript } from './state';
+import type { Missing } from './transcript-pages';
 
 export interface Typed {
   type: string;
@@ -42,7 +43,9 @@ export type FeedMessage =
   /** Replaces the run that is shown. Without a state, there is none. */
   | { type: 'snapshot'; state?: Packed<RunState> }
   | { type: 'events'; events: RunEvent[] }
-  | { type: 'transcripts'; transcripts: Packed<Map<string, Transcript>> };
+  | { type: 'transcripts'; transcripts: Packed<Map<string, Transcript>> }
+  /** Goes before the entries that the webview has. */
+  | { type: 'earlier'; transcripts: Packed<Map<string, Transcript>> };
 
 /** The outcome of a message that came with a ticket. */
 export type Reply = { type: 'reply'; ticket: number } & ({ result: unknown } | { error: string });
@@ -51,6 +54,7 @@ export type SharedMessage =
   | { type: 'ready' }
   /** Names every attempt whose transcript is on screen. */
   | { type: 'watch'; run: string; attempts: string[] }
+  | { type: 'readEarlier'; run: string; missing: Missing }
   | { type: 'openFile'; path: string; line?: number }
   | { type: 'showCommandOutput'; log: string }
   | { type: 'copy'; text: string };

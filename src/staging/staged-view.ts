@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { opendirSync } from 'node:fs';
 import { changesOf, withFile, type StagedFile, type Version } from '../protocol/review-files';
 import { modeOf, versionOf, type Blobs } from './blobs';
 import { modeOnDisk, readBuffer, readDisk, readWorkspace, statOnDisk } from './disk';
@@ -56,12 +56,20 @@ export class StagedView implements View {
 
   /** A folder goes with its last file, as in git. */
   private keepsAnything(folder: string): boolean {
-    return readdirSync(absolutePath(this.workspace, folder), { withFileTypes: true }).some((entry) => {
-      const path = `${folder}/${entry.name}`;
-      return entry.isDirectory()
-        ? !this.stagedBelow(path).length || this.keepsAnything(path)
-        : this.versionAt(path) !== null;
-    });
+    // The first entry nearly always settles it, and a folder may hold thousands.
+    const entries = opendirSync(absolutePath(this.workspace, folder));
+    try {
+      for (let entry; (entry = entries.readSync());) {
+        const path = `${folder}/${entry.name}`;
+        const stays = entry.isDirectory()
+          ? !this.stagedBelow(path).length || this.keepsAnything(path)
+          : this.versionAt(path) !== null;
+        if (stays) return true;
+      }
+      return false;
+    } finally {
+      entries.closeSync();
+    }
   }
 
   async read(path: string): Promise<FileContent | undefined> {

@@ -70,5 +70,8 @@ export function workspacePath({ roots }: Workspace, absolute: string): string | 
 }
 
 /** The folders above a workspace path, outermost first. */
-export const foldersAbove = (path: string): string[] =>
-  [...path.matchAll(/\//g)].map((slash) => path.slice(0, slash.index));
+export function foldersAbove(path: string): string[] {
+  const folders: string[] = [];
+  for (let end = -1; (end = path.indexOf('/', end + 1)) >= 0;) folders.push(path.slice(0, end));
+  return folders;
+}

@@ -1,21 +1,27 @@
 /** The run panel in a real editor, at a usual size and at ten times that. */
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 import { text } from '../../src/protocol/conversation';
 import { noUsage } from '../../src/protocol/usage';
 import { openJournal } from '../../src/run/journal';
 import { call, pause, say } from '../../src/testing/scripted-reply';
 import { startScriptedServer } from '../../src/testing/scripted-server';
-import { figure, ratio } from '../support/bench';
-import { openEditor, type Editor } from '../support/editor';
+import { figure, median, ratio, timeAgainst } from '../support/bench';
+import { openEditor } from '../support/editor';
 import { detailsOf, entry, nodeOf, startTask } from '../support/panel';
 import { report, signal } from '../support/replies';
+import { longestFrame, stopwatchFor } from '../support/stopwatch';
 
 const STREAMED = Array.from(
   { length: 60 },
   (_, n) => `Paragraph ${n} has **bold** words, \`code\` and a list:\n\n- one\n- two\n\n`,
 ).join('');
+
+const FILE = 'export const aLineOfOrdinaryLength = compute(1, 2);\n'.repeat(40);
+const [NODE, OUTCOME] = ['[data-node="t0"]', '.outcome'];
+const OPENINGS = 5;
 
 /** Gives the first sub-task of the stored run an attempt with a long transcript, as no script could in good time. */
 async function lengthenTranscript(home: string, entries: number): Promise<void> {
@@ -36,52 +42,13 @@ async function lengthenTranscript(home: string, entries: number): Promise<void> 
       ];
       journal.emit({ kind: 'replied', blocks, stop: 'tool_use', usage: noUsage(), ...origin });
       journal.emit({ kind: 'toolStarted', call: id, title: 'Read a', ...origin });
-      journal.emit({ kind: 'toolEnded', call: id, result: { content: 'one line' }, ...origin });
+      journal.emit({ kind: 'toolEnded', call: id, result: { content: FILE }, ...origin });
     }
     const ending = { status: 'complete', report: { status: 'complete', summary: 'The long read is over.' } } as const;
     journal.emit({ kind: 'attemptEnded', evidence: { files: [], commands: [], doubts: [] }, ...ending, ...origin });
     journal.emit({ kind: 'subTaskEnded', subTask: 't0', ...ending });
     journal.emit({ kind: 'resultsDelivered', subTasks: ['t0'] });
   });
-}
-
-/**
- * Reports how long `work` takes, or its longest frame, beside the processor time of the window's main thread. The
- * workbench shares that thread with the panel. Other programs on the machine stretch only the first figure.
- */
-async function profile(editor: Editor, label: string, kind: 'total' | 'longest', work: () => Promise<unknown>) {
-  const session = await editor.page.context().newCDPSession(editor.page);
-  const trace: any[] = [];
-  session.on('Tracing.dataCollected', ({ value }) => value.forEach((event) => trace.push(event)));
-  await session.send('Tracing.start', { categories: '-*,disabled-by-default-devtools.timeline' });
-  await editor.page.evaluate(`{
-    let last;
-    window.longestFrame = 0;
-    const tick = (now) => {
-      longestFrame = Math.max(longestFrame, now - (last ?? now));
-      last = now;
-      window.nextFrame = requestAnimationFrame(tick);
-    };
-    requestAnimationFrame(tick);
-  }`);
-  const start = performance.now();
-  await work();
-  const elapsed = performance.now() - start;
-  const frame = await editor.page.evaluate<number>('cancelAnimationFrame(window.nextFrame), longestFrame');
-  await Promise.all([
-    new Promise((done) => session.once('Tracing.tracingComplete', done)),
-    session.send('Tracing.end'),
-  ]);
-  await session.detach();
-
-  const main = trace.filter(({ name, args }) => name === 'thread_name' && args.name === 'CrRendererMain');
-  const tasks = trace
-    .filter(({ name, tid, tdur }) => name === 'RunTask' && tdur && main.some((thread) => thread.tid === tid))
-    .map(({ tdur }) => tdur / 1000);
-  const processor = tasks.reduce((a, b) => (kind === 'total' ? a + b : Math.max(a, b)), 0);
-  figure(`  ${label}`, kind === 'total' ? elapsed : frame);
-  figure(`    processor time${kind === 'total' ? '' : ' of the longest task'}`, processor);
-  return processor;
 }
 
 async function measure(subTasks: number, entries: number): Promise<number> {
@@ -94,7 +61,8 @@ async function measure(subTasks: number, entries: number): Promise<number> {
   );
   const server = await startScriptedServer(
     (request) => {
-      if (request.body.messages.length > 100 && /summar/i.test(request.lastText)) return say('I read a file.');
+      if (!request.tools.length || (request.body.messages.length > 100 && /summar/i.test(request.lastText)))
+        return say('I read a file.');
       if (!request.tools.includes('Plan')) {
         const blocks = [pause(go.fired), say(talking ? STREAMED : 'Reading.'), report(talking ? 'Streamed.' : 'Read.')];
         return { blocks, usage: { input: 1000 } };
@@ -108,36 +76,47 @@ async function measure(subTasks: number, entries: number): Promise<number> {
   const editor = await openEditor({ env: server.env, settings: { 'baton.concurrency': 16, 'baton.budget': 500 } });
   try {
     let panel = await startTask(editor, 'Read everything');
-    await profile(editor, 'Longest frame, with 16 agents at work', 'longest', () => (go.fire(), finished.fired));
+    const atWork = await longestFrame(editor, () => (go.fire(), finished.fired));
+    timeAgainst('  Longest frame, with 16 agents at work', atWork, 100);
     await panel.getByRole('status').getByText('Complete').waitFor();
     await editor.command('View: Close All Editors');
     await lengthenTranscript(editor.env.BATON_HOME!, entries);
-    await editor.reload();
+    const timeClick = await stopwatchFor(editor, [NODE, OUTCOME]);
     const task = await editor.webview('task');
     const showGraph = task.getByRole('button', { name: 'Show graph' });
     await showGraph.waitFor();
 
-    const graph = await profile(editor, 'Open the panel', 'total', async () => {
-      await showGraph.dispatchEvent('click');
+    const [graphs, transcripts, loads, frames]: number[][] = [[], [], [], []];
+    for (let opening = 0; opening < OPENINGS; opening++) {
+      if (opening) await editor.command('View: Close All Editors');
+      await sleep(2000);
+      graphs.push(await timeClick(showGraph, NODE));
       panel = await editor.webview('panel');
-      await nodeOf(panel, 't0').waitFor();
-    });
-    const transcript = await profile(editor, 'Open the transcript', 'total', async () => {
-      await nodeOf(panel, 't0').dispatchEvent('click');
-      await panel.locator('.outcome').waitFor();
-    });
+      await sleep(500);
+      transcripts.push(await timeClick(nodeOf(panel, 't0'), OUTCOME));
+      const shownAt = performance.now();
+      frames.push(await longestFrame(editor, () => panel.locator('.transcript[aria-busy=false]').waitFor()));
+      loads.push(performance.now() - shownAt);
+    }
+    timeAgainst('  Opening the panel', median(graphs), 1000);
+    figure('    the first time', graphs[0]);
+    timeAgainst('  Opening the transcript', median(transcripts), 1000);
+    figure('    its earlier pages, which arrive after that', median(loads));
+    figure('    the longest frame meanwhile', median(frames));
 
     talking = true;
     finished = signal();
     await detailsOf(panel).getByRole('button', { name: 'Message' }).click();
     const composer = task.getByRole('textbox', { name: /t0/ });
     await composer.fill('Go on');
-    await profile(editor, 'Longest frame, with the transcript streaming', 'longest', async () => {
-      await composer.press('Enter');
-      await finished.fired;
-    });
+    await composer.press('Enter');
+    timeAgainst(
+      '  Longest frame, with the transcript streaming',
+      await longestFrame(editor, () => finished.fired),
+      100,
+    );
     await detailsOf(panel).getByText('Streamed.', { exact: true }).waitFor();
-    return graph + transcript;
+    return median(graphs) + median(transcripts);
   } catch (error) {
     console.log(`Screenshot: ${await editor.screenshot('failed-panel-bench')}`);
     throw error;
@@ -148,4 +127,4 @@ async function measure(subTasks: number, entries: number): Promise<number> {
 }
 
 const large = await measure(500, 10_000);
-ratio('Processor time to open, at ten times the size', large, await measure(50, 1000), { atMost: 10 });
+ratio('Opening both, at ten times the size', large, await measure(50, 1000), { atMost: 2 });

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
-import { figure, ratio, time } from '../support/bench';
+import { figure, ratio, time, times } from '../support/bench';
 import { agentOn } from '../support/tool-agent';
 
 const body = Array.from({ length: 30 }, (_, line) => `export const value${line} = ${line} * 2;\n`).join('');
@@ -30,7 +30,7 @@ for (const [files, staged, atMost] of [
     ['Glob for all', 'Glob', { pattern: '**/*.ts' }, ['--files', '-g', '*.ts']],
   ];
   for (const [label, tool, input, args] of cases) {
-    const [ours, theirs] = [await time(() => agent.ok(tool, input)), await time(() => bare(...args))];
+    const [ours, theirs] = await times([() => agent.ok(tool, input), () => bare(...args)], tool === 'Glob' ? 31 : 7);
     figure(`${label}, ${files} files with ${staged} staged`, ours);
     ratio('  over bare ripgrep', ours, theirs, { atMost });
   }

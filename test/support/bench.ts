@@ -1,21 +1,31 @@
 /** Measuring and reporting for `test/bench/*.bench.ts`, which are plain scripts. */
 
-/** The median time of `work` in milliseconds, after one run that warms it up. */
-export async function time(work: () => unknown, runs = 5): Promise<number> {
-  const times: number[] = [];
+export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1]!;
+
+/** The median times of `works` in milliseconds, after a round that warms them up. They take turns, to share any noise. */
+export async function times(works: (() => unknown)[], runs = 5): Promise<number[]> {
+  const taken = works.map((): number[] => []);
   for (let run = 0; run <= runs; run++) {
-    const start = performance.now();
-    await work();
-    if (run > 0) times.push(performance.now() - start);
+    for (const [index, work] of works.entries()) {
+      const start = performance.now();
+      await work();
+      if (run > 0) taken[index]!.push(performance.now() - start);
+    }
   }
-  return times.sort((a, b) => a - b)[Math.floor(runs / 2)]!;
+  return taken.map(median);
 }
+
+export const time = async (work: () => unknown, runs?: number): Promise<number> => (await times([work], runs))[0]!;
 
 const number = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
 
 export function figure(label: string, value: number, unit = 'ms'): void {
-  console.log(`  ${label.padEnd(64)} ${number.format(value).padStart(9)} ${unit}`);
+  console.log(`  ${label.padEnd(72)} ${number.format(value).padStart(9)} ${unit}`);
 }
+
+/** A time with a target. It depends on the machine, so a miss is marked and fails nothing. */
+export const timeAgainst = (label: string, ms: number, target: number): void =>
+  figure(label, ms, `ms, ${ms <= target ? 'within' : 'ABOVE'} the target of ${number.format(target)}`);
 
 /** Reports `value / base`. Above `atMost`, the benchmark fails. */
 export function ratio(label: string, value: number, base: number, { atMost = Infinity } = {}): void {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { call, say } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
@@ -75,6 +75,11 @@ describe('commands and checks', function () {
     await editor()
       .page.locator('.view-line', { hasText: /banner\sok/ })
       .waitFor();
+  });
+
+  it('marks a check as stale when a file of the workspace changes', async () => {
+    writeFileSync(join(editor().workspace, 'notes.txt'), 'Saved after the check ran.\n');
+    await editor().view('Changes').getByText('stale, passed earlier · notes.txt changed since').waitFor();
   });
 
   it('opens a terminal in the proposal, where changes are dropped', async () => {

@@ -1,4 +1,4 @@
-import { memo } from 'react';
+import { memo, useState } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import { Boundary } from './boundary';
@@ -10,6 +10,10 @@ const MAX_PARSED_CHARS = 40_000;
 const PLUGINS = [remarkGfm];
 const WEB_ADDRESS = /^(https?:\/\/|mailto:)/i;
 const FILE_PLACE = /^(?<path>[^:#?]+)(?:(?::|#L)(?<line>\d+)[-:\dL]*)?$/;
+
+const LIST_ITEM = /^([-*+]|\d+[.)])\s/m;
+/** A link's or a footnote's, which other pieces may refer to. */
+const DEFINITION = /^ {0,3}\[[^\]\n]+\]:/m;
 
 const COMPONENTS: Components = {
   // The editor opens web links, and asks first about domains that the user has not trusted.
@@ -47,12 +51,13 @@ const Parsed = memo(function Parsed({ text }: { text: string }) {
   );
 });
 
-/** Cuts at blank lines outside code, so that only the last piece of a growing text is parsed again. */
+/** Cuts at blank lines outside code and lists, so that only the last piece of a growing text is parsed again. */
 function pieces(text: string): string[] {
   const found: string[] = [];
   let fenced = false;
   for (const piece of text.split(/(?<=\n\n)(?=\S)/)) {
-    found.push(fenced ? `${found.pop()}${piece}` : piece);
+    const continues = fenced || (piece.search(LIST_ITEM) === 0 && LIST_ITEM.test(found.at(-1) ?? ''));
+    found.push(continues ? `${found.pop()}${piece}` : piece);
     if ((piece.match(/^ *(```|~~~)/gm)?.length ?? 0) % 2) fenced = !fenced;
   }
   return found;
@@ -60,9 +65,12 @@ function pieces(text: string): string[] {
 
 /** Text from a model. Raw HTML stays text, and nothing is fetched. */
 export function Markdown({ text, streaming }: { text: string; streaming?: boolean }) {
+  // A text that was seen streaming keeps its pieces, or its end would cost a parse of the whole.
+  const [streamed] = useState(streaming);
+  const inPieces = streaming || (streamed && !DEFINITION.test(text));
   return (
     <div className="markdown">
-      {(streaming ? pieces(text) : [text]).map((piece, index) => (
+      {(inPieces ? pieces(text) : [text]).map((piece, index) => (
         <Parsed key={index} text={piece} />
       ))}
     </div>

@@ -2,8 +2,12 @@
 import { useEffect, useSyncExternalStore } from 'react';
 import { applyEvent } from '../../src/protocol/reducer';
 import type { RunState } from '../../src/protocol/state';
+import { missingOf, takePage } from '../../src/protocol/transcript-pages';
 import { unpack, type FeedMessage } from '../../src/protocol/webview';
 import { openChannel, sendShared } from './channel';
+
+/** The end of a long transcript gets this long to be drawn, before the rest is sent for. */
+const FIRST_DRAW_MS = 200;
 
 interface View {
   /** Whether the first snapshot has arrived. */
@@ -41,6 +45,14 @@ feed.on('transcripts', ({ transcripts }) => {
   publish(view.run);
 });
 
+feed.on('earlier', ({ transcripts }) => {
+  const { run } = view;
+  if (!run) return;
+  const missing = takePage(run, unpack(transcripts));
+  if (missing.length) sendShared({ type: 'readEarlier', run: run.id, missing });
+  else publish(run);
+});
+
 function subscribe(listener: () => void): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);
@@ -65,8 +77,8 @@ function announceWatched(): void {
   });
 }
 
-/** Keeps these attempts' transcripts in `run.transcripts` while the component is mounted. */
-export function useTranscripts(run: RunState, attempts: readonly string[]): void {
+/** Keeps these attempts' transcripts in `run.transcripts` while the component is mounted. Says whether none is cut. */
+export function useTranscripts(run: RunState, attempts: readonly string[]): boolean {
   const key = JSON.stringify(attempts);
   useEffect(() => {
     const watcher: string[] = JSON.parse(key);
@@ -77,4 +89,14 @@ export function useTranscripts(run: RunState, attempts: readonly string[]): void
       announceWatched();
     };
   }, [run, key]);
+
+  const cut = attempts.filter((attempt) => run.transcripts.get(attempt)?.missing);
+  const cutKey = cut.length ? JSON.stringify(cut) : undefined;
+  useEffect(() => {
+    if (!cutKey) return undefined;
+    const ask = () => sendShared({ type: 'readEarlier', run: run.id, missing: missingOf(run, JSON.parse(cutKey)) });
+    const timer = setTimeout(ask, FIRST_DRAW_MS);
+    return () => clearTimeout(timer);
+  }, [run, cutKey]);
+  return !cutKey;
 }

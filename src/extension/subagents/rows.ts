@@ -1,10 +1,8 @@
 /** The rows of the Subagents tree, worked out from a run's state alone. */
 import { formatDuration, formatSpend, headline, plural } from '../../protocol/format';
-import { liveStatus, progressOf, teamLine, type Progress } from '../../protocol/progress';
+import { groupProgress, liveStatus, progressOf, teamLine, type Progress } from '../../protocol/progress';
 import {
   activityOf,
-  hasEnded,
-  hasFailed,
   indexById,
   latestAttempt,
   leadAttempts,
@@ -123,7 +121,6 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
   }
 
   function groupRow(group: string, first: SubTask, items: SubTask[]): Row {
-    const failed = items.filter(hasFailed).length;
     return {
       run,
       subTask: first.id,
@@ -132,12 +129,7 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
       kind: 'group',
       label: `${ownName(group, first)} ×${items.length}`,
       status: progressOf(state, items),
-      description: joined(
-        `${items.filter(hasEnded).length} of ${items.length} ended`,
-        failed && `${failed} failed`,
-        spend(items.flatMap(attemptsOf)),
-        first.specialist,
-      ),
+      description: joined(groupProgress(items), spend(items.flatMap(attemptsOf)), first.specialist),
       detail: first.description,
       children: items.map(subTaskRow),
     };

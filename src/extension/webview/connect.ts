@@ -55,6 +55,9 @@ export function connectWebview<FromView extends Typed, ToView extends Typed>(
     watch(message) {
       if (message.run === run?.state.id) feed?.watch(message.attempts);
     },
+    readEarlier(message) {
+      if (message.run === run?.state.id) feed?.readEarlier(message.missing);
+    },
     openFile: ({ path, line }) => commands.executeCommand('baton.openChange', { run: run?.state.id, path, line }),
     showCommandOutput: ({ log }) => commands.executeCommand('baton.showCommandOutput', { run: run?.state.id, log }),
     copy: ({ text }) => env.clipboard.writeText(text),

@@ -1,13 +1,15 @@
 import type { RunEvent } from '../../protocol/events';
 import type { RunState, Transcript } from '../../protocol/state';
+import { pageOf, type Missing } from '../../protocol/transcript-pages';
 import { pack, type FeedMessage } from '../../protocol/webview';
 import type { Run } from '../../run/api';
 
 const BATCH_MS = 50;
 
 export interface Feed {
-  /** Sends the transcripts that the webview lacks, and from then on keeps only these up to date. */
+  /** Sends the end of the transcripts that the webview lacks, and from then on keeps only these up to date. */
   watch(attempts: string[]): void;
+  readEarlier(missing: Missing): void;
   /** Sends what is waiting, so that a message that follows finds the state current. */
   flush(): void;
   dispose(): void;
@@ -33,7 +35,7 @@ export function openFeed(
     latest.clear();
   }
 
-  post({ type: 'snapshot', state: pack({ ...run.state, transcripts: transcriptsOf(run.state, shown) }) });
+  post({ type: 'snapshot', state: pack({ ...run.state, transcripts: lastPage(run.state, shown) }) });
   const unsubscribe = run.subscribe((full) => {
     const event = full.attempt === undefined || watched.has(full.attempt) ? full : withoutContent(full);
     if (!event) return;
@@ -51,7 +53,11 @@ export function openFeed(
       flush();
       const missing = attempts.filter((attempt) => !watched.has(attempt));
       watched = new Set(attempts);
-      if (missing.length) post({ type: 'transcripts', transcripts: pack(transcriptsOf(run.state, missing)) });
+      if (missing.length) post({ type: 'transcripts', transcripts: pack(lastPage(run.state, missing)) });
+    },
+    readEarlier(missing) {
+      flush();
+      post({ type: 'earlier', transcripts: pack(pageOf(run.state, missing)) });
     },
     flush,
     dispose() {
@@ -61,12 +67,10 @@ export function openFeed(
   };
 }
 
-const transcriptsOf = ({ transcripts }: RunState, attempts: string[]): Map<string, Transcript> =>
-  new Map(
-    attempts.flatMap((attempt) => {
-      const transcript = transcripts.get(attempt);
-      return transcript ? [[attempt, transcript] as const] : [];
-    }),
+const lastPage = (state: RunState, attempts: string[]): Map<string, Transcript> =>
+  pageOf(
+    state,
+    attempts.map((attempt) => [attempt, Infinity]),
   );
 
 /** An event of an attempt that is not on screen, cut down to what its status, usage and edits need. */

@@ -78,7 +78,7 @@ describe('the Subagents tree', () => {
     run.ask('fix#1');
     const [row] = rowsOfRun(run.state, 0);
     assert.equal(row?.status, 'needsYou');
-    assert.match(row.description, /1 of 2 ended · 1 failed/);
+    assert.match(row.description, /1 failed, 0 of 2 completed/);
   });
 
   it('redraws only the rows that changed', () => {

@@ -4,6 +4,7 @@ import { openFeed } from '../../../src/extension/webview/feed';
 import { text } from '../../../src/protocol/conversation';
 import type { EventBody } from '../../../src/protocol/events';
 import { applyEvent } from '../../../src/protocol/reducer';
+import { missingOf, takePage } from '../../../src/protocol/transcript-pages';
 import { noUsage } from '../../../src/protocol/usage';
 import { pack, unpack, type FeedMessage } from '../../../src/protocol/webview';
 import { recording, spec } from './recording';
@@ -99,6 +100,43 @@ describe('the run feed', () => {
         assert.deepEqual(seen(replay(messages)), seen(run.state));
       }),
       { seed: 2, numRuns: 300 },
+    );
+  });
+
+  it('sends long transcripts from their end in pages, which add up to them while the agents go on', () => {
+    const turn = fc.record({ attempt: fc.constantFrom('a', 'b'), size: fc.constantFrom(0, 10, 70_000, 400_000) });
+    fc.assert(
+      fc.property(fc.array(turn, { maxLength: 12 }), fc.array(turn, { maxLength: 6 }), (before, meanwhile) => {
+        const { run, feed, messages } = twoAgents([]);
+        let calls = 0;
+        function take({ attempt, size }: (typeof before)[number]): void {
+          const call = `c${calls++}`;
+          const blocks = [{ type: 'tool_use' as const, id: call, name: 'Read', input: {} }];
+          run.emit(1, { kind: 'replied', attempt, blocks, stop: 'tool_use', usage: noUsage() });
+          run.emit(1, { kind: 'toolStarted', attempt, call, title: 'Read' });
+          run.emit(1, { kind: 'toolEnded', attempt, call, result: { content: 'x'.repeat(size) } });
+        }
+        before.forEach(take);
+        feed.watch(['a', 'b']);
+        const state = replay(messages);
+        for (const message of messages.splice(0))
+          if (message.type === 'transcripts') assert.ok(message.transcripts.json.length < 750_000);
+
+        for (let missing = missingOf(state, ['a', 'b']), round = 0; missing.length; round++) {
+          meanwhile.slice(round, round + 1).forEach(take);
+          // A page may be asked for twice.
+          feed.readEarlier(missing);
+          feed.readEarlier(missing);
+          for (const message of messages.splice(0)) {
+            if (message.type === 'events') message.events.forEach((event) => applyEvent(state, event));
+            if (message.type === 'earlier') missing = takePage(state, unpack(message.transcripts));
+          }
+        }
+        const seen = ({ transcripts }: typeof state) =>
+          unpack(pack(['a', 'b'].map((id) => [transcripts.get(id)?.entries, transcripts.get(id)?.calls])));
+        assert.deepEqual(seen(state), seen(run.state));
+      }),
+      { seed: 3, numRuns: 40 },
     );
   });
 

@@ -1,6 +1,6 @@
 /** What the engine saw for itself. */
 import { useState } from 'react';
-import type { CheckResult } from '../../../src/protocol/checks';
+import { changedSince, changedWords, type CheckResult } from '../../../src/protocol/checks';
 import type { ChangeSummary, Verdict } from '../../../src/protocol/evidence';
 import { plural } from '../../../src/protocol/format';
 import { hasSucceeded, isStale } from '../../../src/protocol/select';
@@ -28,11 +28,17 @@ const CHECK_LOOKS: Record<CheckResult['status'], { icon: string; tone: Tone; lab
   notRun: { icon: 'circle-slash', tone: 'muted', label: 'not run' },
 };
 
-const STALE = (
-  <Badge tone="warning" title="The proposal has changed since this was taken.">
+const Stale = ({ why = 'The proposal has changed since this was taken.' }) => (
+  <Badge tone="warning" title={why}>
     stale
   </Badge>
 );
+
+/** What the user accepted is not the proposal, so only the workspace's changes tell on such a check. */
+function StaleCheck({ run, check }: { run: RunState; check: CheckResult }) {
+  const changed = check.on === 'accepted' ? check.changed : isStale(run, check) && changedSince(run, check);
+  return changed && <Stale why={changedWords(changed)} />;
+}
 
 export function Evidence({ run, attempt }: { run: RunState; attempt: Attempt }) {
   const [all, setAll] = useState(false);
@@ -69,7 +75,7 @@ export function Evidence({ run, attempt }: { run: RunState; attempt: Attempt }) 
           <span className="ellipsis grow command" title={`${command.command}\n${command.confinement}`}>
             {command.command}
           </span>
-          {isStale(run, command) && STALE}
+          {isStale(run, command) && <Stale />}
           <ExitCode exitCode={command.exitCode} />
           {command.log && <OutputButton log={command.log} />}
         </div>
@@ -102,7 +108,7 @@ export function Checks({ run }: { run: RunState }) {
             <span className="ellipsis grow muted small">
               {label} on {check.on === 'accepted' ? 'what you accepted' : 'the whole proposal'}
             </span>
-            {finished && check.on === 'proposal' && isStale(run, check) && STALE}
+            {finished && <StaleCheck run={run} check={check} />}
             {finished && <ExitCode exitCode={check.exitCode} />}
           </>
         );
@@ -138,7 +144,7 @@ export function Verdicts({ run, verdicts }: { run: RunState; verdicts: Verdict[]
                 {name} {score}
               </Badge>
             ))}
-            {isStale(run, verdict) && STALE}
+            {isStale(run, verdict) && <Stale />}
           </div>
           <Markdown text={verdict.feedback} />
         </div>

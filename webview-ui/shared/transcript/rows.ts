@@ -43,16 +43,16 @@ function rowsOfEntry(entry: Entry, attempt: string, key: string): Row[] {
 const cache = new WeakMap<Entry, Row[]>();
 
 /** Rows keep their identity from one render to the next, and a draft's rows have the keys that its reply's will. */
-export function rowsOf(attempt: string, { entries, draft }: Transcript): Row[] {
+export function rowsOf(attempt: string, { entries, draft, missing = 0 }: Transcript): Row[] {
   const rows = entries.flatMap((entry, index) => {
     const known = cache.get(entry);
     if (known) return known;
-    const fresh = rowsOfEntry(entry, attempt, `${attempt}:${index}`);
+    const fresh = rowsOfEntry(entry, attempt, `${attempt}:${missing + index}`);
     cache.set(entry, fresh);
     return fresh;
   });
   draft.forEach(({ part, text }, index) => {
-    const key = `${attempt}:${entries.length}:${index}`;
+    const key = `${attempt}:${missing + entries.length}:${index}`;
     rows.push({ key, attempt, at: Infinity, kind: part === 'tool' ? 'preparing' : part, text, streaming: true });
   });
   return rows;

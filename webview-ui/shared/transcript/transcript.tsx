@@ -2,13 +2,16 @@ import { useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
 import { Virtuoso, type VirtuosoHandle } from 'react-virtuoso';
 import type { ToolUseBlock } from '../../../src/protocol/conversation';
 import type { Attempt, RunState } from '../../../src/protocol/state';
-import { Button, classes, Placeholder } from '../controls';
+import { Button, classes, Icon, Placeholder } from '../controls';
 import { useTranscripts } from '../store';
 import { FoldMemory } from './fold';
 import { useFollow } from './follow';
 import { RowView } from './row-view';
 import { rowsOf, type Row } from './rows';
 import './transcript.css';
+
+/** The list keeps its place as rows are added above, if its first index falls by as many. That must stay positive. */
+const ROOM_ABOVE = 10_000_000;
 
 /** A moment to scroll to: a tool call or, failing that, the first row of `attempt` from `at` on. */
 interface Moment {
@@ -35,19 +38,28 @@ interface Props {
   reveal?: Moment;
 }
 
-function allRows({ run, attempts, header, footer, before, after, omit }: Props): Row[] {
+type ListProps = Props & { whole: boolean };
+
+const EARLIER = (
+  <div className="row muted small">
+    <Icon name="loading" spin />
+    Loading earlier entries
+  </div>
+);
+
+function allRows({ run, attempts, header, footer, before, after, omit, whole }: ListProps): Row[] {
   const custom = (key: string, node: ReactNode, attempt = '', at = 0): Row[] =>
     node ? [{ kind: 'custom', key, attempt, at, node }] : [];
   const body = attempts.flatMap((id) => {
     const attempt = run.attempts.get(id);
     const transcript = run.transcripts.get(id);
-    if (!attempt || !transcript) return [];
+    if (!attempt || !transcript || (transcript.missing && !transcript.entries.length)) return [];
     return custom(`${id}:before`, before?.(attempt), id, attempt.startedAt).concat(
       rowsOf(id, transcript).filter((row) => !omit?.(row)),
       custom(`${id}:after`, after?.(attempt), id, Infinity),
     );
   });
-  return custom('header', header).concat(body, custom('footer', footer));
+  return custom('header', header).concat(custom('earlier', !whole && EARLIER), body, custom('footer', footer));
 }
 
 function indexOf(rows: Row[], { attempt, call, at = 0 }: Moment): number {
@@ -60,19 +72,21 @@ function indexOf(rows: Row[], { attempt, call, at = 0 }: Moment): number {
 
 /** A conversation as a virtual list, which follows the stream unless the user has scrolled up. */
 export function Transcript(props: Props) {
-  const { run, attempts } = props;
-  useTranscripts(run, attempts);
+  const { run, attempts, reveal } = props;
+  const whole = useTranscripts(run, attempts);
   // The list takes its first position once, so it waits for its rows. Later attempts join it as they load.
   const [started, setStarted] = useState(false);
-  if (!started && attempts.every((attempt) => run.transcripts.has(attempt))) setStarted(true);
-  return started ? <List {...props} /> : <Placeholder icon="loading" title="Loading the transcript" />;
+  if (!started && attempts.every((attempt) => run.transcripts.has(attempt)) && (whole || !reveal)) setStarted(true);
+  if (!started) return <Placeholder icon="loading" title="Loading the transcript" />;
+  return <List {...props} whole={whole} reveal={whole ? reveal : undefined} />;
 }
 
-function List(props: Props) {
-  const { run, label, reveal } = props;
+function List(props: ListProps) {
+  const { run, label, reveal, whole } = props;
   const rows = allRows(props);
   const target = useRevealed(rows, reveal);
   const [first] = useState(target);
+  const firstItemIndex = ROOM_ABOVE - usePrepended(rows);
   const { scrollerRef, following, follow, keepUp } = useFollow(first < 0);
   const [atEnd, setAtEnd] = useState(true);
   const [atTop, setAtTop] = useState(true);
@@ -89,7 +103,7 @@ function List(props: Props) {
     const live = run.status === 'running' && run.attempts.get(row.attempt)?.status === 'running';
     const call = row.kind === 'call' ? run.transcripts.get(row.attempt)?.calls.get(row.block.id) : undefined;
     const own = row.kind === 'call' ? props.renderCall?.(row.block, row.attempt) : undefined;
-    const revealed = index === target && (reveal?.call ?? reveal?.at) !== undefined;
+    const revealed = index - firstItemIndex === target && (reveal?.call ?? reveal?.at) !== undefined;
     return (
       <div className={classes('transcript-row', `row-${row.kind}`, revealed && 'revealed')}>
         {own === undefined ? <RowView row={row} call={call} live={live} revealed={revealed} /> : own}
@@ -103,13 +117,14 @@ function List(props: Props) {
   }
 
   return (
-    <div className={classes('transcript', !atTop && 'scrolled')}>
+    <div className={classes('transcript', !atTop && 'scrolled')} aria-busy={!whole}>
       <FoldMemory value={folds}>
         <Virtuoso
           ref={list}
           role="region"
           aria-label={label}
           data={rows}
+          firstItemIndex={firstItemIndex}
           computeItemKey={(_index, row) => row.key}
           itemContent={drawRow}
           defaultItemHeight={40}
@@ -128,6 +143,15 @@ function List(props: Props) {
       )}
     </div>
   );
+}
+
+/** How many rows earlier pages have put above the first entry that was shown. */
+function usePrepended(rows: Row[]): number {
+  const [anchor] = useState(() => {
+    const index = rows.findIndex(({ kind }) => kind !== 'custom');
+    return { index, key: rows[index]?.key };
+  });
+  return anchor.key === undefined ? 0 : Math.max(0, rows.findIndex(({ key }) => key === anchor.key) - anchor.index);
 }
 
 /** The index of the row that a moment names, or -1. It is settled once found, though rows are added later. */
