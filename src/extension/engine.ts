@@ -9,6 +9,8 @@ import { codeTool } from './code-tool';
 import { editorSignIn } from './mcp-sign-in';
 import { findRipgrep } from './ripgrep';
 
+/** The user is waiting for whatever loaded the engine, so that goes first. */
+const CLEAN_UP_AFTER_MS = 10_000;
 const LOGGED = new Set(['runStarted', 'runResumed', 'runPaused', 'runEnded', 'requestLost', 'subTaskEnded']);
 
 export function editorEngine(app: App, workspace: Workspace): Engine {
@@ -27,12 +29,18 @@ export function editorEngine(app: App, workspace: Workspace): Engine {
     if (event.kind === 'runStarted' || event.kind === 'runResumed' || event.kind === 'asked') app.track(run);
     if (LOGGED.has(event.kind)) log.info(event.run, event.kind, event.subTask ?? '', describeEvent(event));
   });
+  const cleaning = setTimeout(() => cleanUp(app, engine), CLEAN_UP_AFTER_MS);
+  context.subscriptions.push({ dispose: () => clearTimeout(cleaning) });
+  return engine;
+}
+
+function cleanUp({ log, runs }: App, engine: Engine): void {
   const days = vscode.workspace.getConfiguration('baton').get('keepRunsForDays', 0);
-  if (days > 0) {
-    engine.cleanUp(days).then(
+  if (days <= 0) return;
+  engine
+    .cleanUp(days, (id) => runs.has(id))
+    .then(
       (ids) => ids.forEach((id) => log.info(`Deleted run ${id}, which ended over ${days} days ago.`)),
       (error: unknown) => log.warn(`Old runs were not cleaned up: ${messageOf(error)}`),
     );
-  }
-  return engine;
 }

@@ -144,7 +144,10 @@ export async function openConversation(session: Session, post: Post): Promise<Co
     toolbox: gate,
     maxTurns: agent.maxTurns,
     eagerTools: post.onStream && ['Plan'],
-    onStream: post.onStream,
+    onStream(event) {
+      if (event.kind === 'toolStart') gate.warmUp(event.name);
+      post.onStream?.(event);
+    },
     reserve,
   };
   const { entries } = transcriptOf(state, attempt.id);

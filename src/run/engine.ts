@@ -37,7 +37,7 @@ export interface Engine {
   /** Deletes a run, with whatever it has not applied. */
   remove(id: string): Promise<void>;
   /** Deletes coordinated runs that were complete over `days` ago and hold no unapplied work, and gives their ids. */
-  cleanUp(days: number): Promise<string[]>;
+  cleanUp(days: number, isInUse?: (id: string) => boolean): Promise<string[]>;
   /** The definitions as they are now. */
   roster(): Promise<Roster & { fleet: Fleet }>;
   /** Gives up live runs at once. They can be resumed. */
@@ -167,14 +167,18 @@ export function createEngine(host: Host): Engine {
       await run.refresh();
       return run;
     },
-    async cleanUp(days) {
+    async cleanUp(days, isInUse) {
       const cutoff = Date.now() - days * DAY_MS;
       // A run that fell short holds edits that were left out, and a direct chat is meant to last.
       const isDone = ({ status, pending, agent, updatedAt }: RunSummary) =>
         status === 'complete' && agent === undefined && !pending && updatedAt < cutoff;
-      const old = (await store.list({ startedBefore: cutoff })).filter(isDone).map(({ id }) => id);
-      for (const id of old) await remove(id);
-      return old;
+      const removed: string[] = [];
+      for (const { id } of (await store.list({ startedBefore: cutoff })).filter(isDone)) {
+        if (isInUse?.(id)) continue;
+        await remove(id);
+        removed.push(id);
+      }
+      return removed;
     },
     async dispose() {
       await Promise.all([...live].map((run) => run.abandon()));

@@ -35,6 +35,7 @@ export function bashTool(shell: Shell) {
         .describe('Asks the user for the network. Put only the install or fetch in this command'),
     }),
     effect: 'execute',
+    warmUp: () => shell.secrets(),
     title: ({ command }) => `Run ${headline(command)}`,
     async run({ command, timeout = DEFAULT_TIMEOUT_MS, network }, context) {
       const { layer, signal } = context;

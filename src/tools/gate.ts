@@ -34,6 +34,7 @@ export interface GateOptions {
 export interface Gate extends Toolbox {
   /** The same checks, for reading that the engine does on the agent's behalf. */
   contextFor(tool: string, call: string): ToolContext;
+  warmUp(tool: string): void;
 }
 
 /** The tools that a roster offers. `readOnly` drops those that change or run things. */
@@ -102,6 +103,14 @@ export function createGate(options: GateOptions): Gate {
     effectOf: (name) => tools.get(name)?.effect,
     takeDelta: () => layer.takeDelta(),
     contextFor,
+    warmUp(name) {
+      // The call itself meets the same failure, and reports it.
+      if (options.trusted())
+        tools
+          .get(name)
+          ?.warmUp?.()
+          .catch(() => {});
+    },
     async call(call) {
       const result = await unlessAborted(run(call), signal).catch(failure);
       if (typeof result.content !== 'string') return result;

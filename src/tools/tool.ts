@@ -60,6 +60,8 @@ export interface Tool<Input = unknown> {
   effect: Effect;
   /** It starts a program although it only reads. Tools that execute or reach outside always need trust. */
   needsTrust?: boolean;
+  /** Gets ready for a call that the model is still writing. It does nothing that would need approval. */
+  warmUp?(): Promise<unknown>;
   /** A few words for the screen: `Edit src/a.ts`. */
   title(input: Input): string;
   /** The message of whatever it throws goes to the model, so it should say how to recover. */

@@ -2,11 +2,13 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createBaton } from '../../src/index';
 import { startScriptedServer } from '../../src/testing/scripted-server';
-import { figure } from '../support/bench';
+import { figure, median, timeAgainst } from '../support/bench';
 import { openEditor } from '../support/editor';
 import { runHostSuite } from '../support/host-suite';
+import { stopwatchFor } from '../support/stopwatch';
 import { cloneRun, LIVE_PACE, serialFix, team } from '../support/workloads';
 
 const servers = {
@@ -21,23 +23,42 @@ const scratch = mkdtempSync(join(tmpdir(), 'baton-bench-'));
 const figures = join(scratch, 'figures.json');
 process.env.BENCH = JSON.stringify({ figures, instant: servers.instant.env, live: servers.live.env });
 await runHostSuite([join(import.meta.dirname, 'in-editor.ts')], join(scratch, 'tally'));
-for (const [label, value, unit] of JSON.parse(readFileSync(figures, 'utf8'))) figure(label, value, unit);
+for (const [label, value, unitOrTarget] of JSON.parse(readFileSync(figures, 'utf8')))
+  if (typeof unitOrTarget === 'number') timeAgainst(label, value, unitOrTarget);
+  else figure(label, value, unitOrTarget);
 rmSync(scratch, { recursive: true });
+
+const RUN_ROW = '[role=treeitem][aria-label*="fan 4"]';
+const WINDOWS = 5;
 
 for (const count of [100, 1000]) {
   const editor = await openEditor({ env: servers.instant.env });
   try {
     const baton = createBaton({ folder: editor.workspace, home: editor.env.BATON_HOME, env: servers.instant.env });
     cloneRun((await (await baton.coordinate('fan 4')).result()).run.folder, count - 1);
-    await editor.page.waitForTimeout(5000);
-    const shown = editor.page.evaluate(`new Promise((resolve) => {
-      addEventListener('mousedown', ({ timeStamp }) => {
-        const look = () => (document.querySelector('[role=treeitem][aria-label*="fan 4"]') ? resolve(performance.now() - timeStamp) : requestAnimationFrame(look));
-        look();
-      }, { capture: true, once: true });
-    })`);
-    await editor.showSideBar();
-    figure(`First click on Baton until ${count} past runs show, with activation`, (await shown) as number);
+    const timeClick = await stopwatchFor(editor, [RUN_ROW]);
+    const activations: number[] = [];
+
+    /** Each click is the first in a window that has just loaded, so it includes activation. */
+    async function firstClicks(): Promise<number> {
+      const clicks: number[] = [];
+      for (let window = 0; window < WINDOWS; window++) {
+        await editor.command('View: Show Explorer');
+        await editor.reload();
+        await sleep(5000);
+        clicks.push(await timeClick(editor.icon, RUN_ROW));
+        await editor.command('Developer: Show Running Extensions');
+        const own = editor.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Baton' });
+        activations.push(Number(/Activation: (\d+)ms/.exec(await own.innerText())![1]));
+        await editor.command('View: Close All Editors');
+      }
+      return median(clicks);
+    }
+    timeAgainst(`First click on Baton until its runs show, with ${count} stored`, await firstClicks(), 300);
+    await editor.page.locator(RUN_ROW).first().click();
+    await editor.treeItem('Subagents', /^t0/).waitFor();
+    timeAgainst('  while the last run is reopened too', await firstClicks(), 300);
+    timeAgainst("  activation in those, by the editor's own count", median(activations), 100);
   } finally {
     await editor.close();
   }

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startScriptedServer } from '../../src/testing/scripted-server';
-import { figure, ratio, time } from '../support/bench';
+import { figure, ratio, time, timeAgainst } from '../support/bench';
 import { CLI, cliEnv } from '../support/cli';
 import { cloneRun, LIVE_PACE, percentile, scratchWorkspace, serialFix, team } from '../support/workloads';
 
@@ -52,7 +52,7 @@ function setUp(on = server) {
     waits.push(arrivals[first] - began);
   }
   const bare = await time(() => once(spawn(process.execPath, ['-e', '']), 'close'));
-  figure('CLI start to first request', percentile(waits, 0.5));
+  timeAgainst('CLI start to first request', percentile(waits, 0.5), 250);
   ratio('  over starting Node', percentile(waits, 0.5), bare);
 }
 
@@ -64,12 +64,13 @@ for (const count of [50, 500]) {
       .filter((event) => event.kind === kind && event.subTask)
       .map((event) => event.at);
   const [ended, requested] = [at('attemptEnded'), at('requested')];
-  figure(
+  timeAgainst(
     `Dependency's end to dependent's request, p95, chain of ${count}`,
     percentile(
       requested.slice(1).map((sent, n) => sent - ended[n]),
       0.95,
     ),
+    10,
   );
 }
 
@@ -90,8 +91,8 @@ for (const events of [10_000, 100_000]) {
     .split('\n')
     .filter((line) => /^\{"kind":"(prompted|requested|replied|toolStarted|toolEnded)"/.test(line));
   appendFileSync(file, Array.from({ length: events }, (_, n) => `${turns[n % turns.length]}\n`).join(''));
-  figure(`Reopening a run of ${events} events: library`, await time(() => library().open(state.id), 3));
-  figure('  CLI (baton diff)', await time(() => cli('diff'), 3));
+  timeAgainst(`Reopening a run of ${events} events: library`, await time(() => library().open(state.id), 3), 1000);
+  timeAgainst('  CLI (baton diff)', await time(() => cli('diff'), 3), 1000);
 }
 
 for (const count of [100, 1000]) {

@@ -9,7 +9,7 @@ import * as vscode from 'vscode';
 import { cloneRun, MODULES } from '../support/workloads';
 
 const { figures: file, instant, live } = JSON.parse(process.env.BENCH!);
-const figures: [string, number, string?][] = [];
+const figures: [label: string, value: number, unitOrTarget?: string | number][] = [];
 const SAMPLE_MS = 1;
 
 describe('in the extension host', function () {
@@ -34,7 +34,7 @@ describe('in the extension host', function () {
     assert.ok(!extension.isActive);
     const began = performance.now();
     baton = await extension.activate();
-    figures.push(['Activation', performance.now() - began]);
+    figures.push(['Activation, as another extension waits for it', performance.now() - began, 100]);
   });
 
   it('direct chat', async () => {
@@ -60,6 +60,7 @@ describe('in the extension host', function () {
       figures.push([
         `Event loop delay at p99, ${agents} agents streaming, both webviews open`,
         delay.percentile(99) / 1e6 - SAMPLE_MS,
+        20,
       ]);
     });
   }
@@ -82,6 +83,6 @@ describe('in the extension host', function () {
     cloneRun((await baton.open()).folder, 1000 - (await baton.runs()).length);
     const began = performance.now();
     await vscode.commands.executeCommand('baton.refreshRuns');
-    figures.push(['Refreshing the side bar with 1000 past runs', performance.now() - began]);
+    figures.push(['Refreshing the side bar with 1000 past runs', performance.now() - began, 300]);
   });
 });

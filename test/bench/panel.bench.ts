@@ -13,6 +13,7 @@ import { openEditor } from '../support/editor';
 import { detailsOf, entry, nodeOf, startTask } from '../support/panel';
 import { report, signal } from '../support/replies';
 import { longestFrame, stopwatchFor } from '../support/stopwatch';
+import { LIVE_PACE } from '../support/workloads';
 
 const STREAMED = Array.from(
   { length: 60 },
@@ -56,28 +57,36 @@ async function measure(subTasks: number, entries: number): Promise<number> {
   const go = signal();
   let finished = signal();
   let talking = false;
+  let slow = 16;
+  const pace = { tokensPerSecond: 1000 };
   const plan = Array.from({ length: subTasks }, (_, n) =>
-    entry(`t${n}`, 'explorer', 'Read.', { dependencies: n % 5 ? [`t${n - 1}`] : [] }),
+    entry(`t${n}`, 'explorer', 'Read.', { dependencies: n % 3 ? [`t${n - 1}`] : [] }),
   );
-  const server = await startScriptedServer(
-    (request) => {
-      if (!request.tools.length || (request.body.messages.length > 100 && /summar/i.test(request.lastText)))
-        return say('I read a file.');
-      if (!request.tools.includes('Plan')) {
-        const blocks = [pause(go.fired), say(talking ? STREAMED : 'Reading.'), report(talking ? 'Streamed.' : 'Read.')];
-        return { blocks, usage: { input: 1000 } };
-      }
-      if (request.turn === 0) return call('Plan', { context: '', sub_tasks: plan });
-      finished.fire();
-      return say('Done.');
-    },
-    { tokensPerSecond: 1000 },
-  );
+  const server = await startScriptedServer((request) => {
+    if (!request.tools.length || (request.body.messages.length > 100 && /summar/i.test(request.lastText)))
+      return say('I read a file.');
+    const works = !request.tools.includes('Plan');
+    const live = works && slow-- > 0;
+    pace.tokensPerSecond = live ? LIVE_PACE.tokensPerSecond : 1000;
+    if (works) {
+      const blocks = [
+        pause(go.fired),
+        say(talking || live ? STREAMED : 'Reading.'),
+        report(talking ? 'Streamed.' : 'Read.'),
+      ];
+      return { blocks, usage: { input: 1000 } };
+    }
+    if (request.turn === 0) return call('Plan', { context: '', sub_tasks: plan });
+    finished.fire();
+    return say('Done.');
+  }, pace);
   const editor = await openEditor({ env: server.env, settings: { 'baton.concurrency': 16, 'baton.budget': 500 } });
   try {
     let panel = await startTask(editor, 'Read everything');
-    const atWork = await longestFrame(editor, () => (go.fire(), finished.fired));
-    timeAgainst('  Longest frame, with 16 agents at work', atWork, 100);
+    await nodeOf(panel, 't0').waitFor();
+    const streaming = await longestFrame(editor, () => (go.fire(), sleep(10_000)));
+    timeAgainst('  Longest frame, with 16 agents streaming at a live pace', streaming, 100);
+    figure('    while the rest end as fast as the machine allows', await longestFrame(editor, () => finished.fired));
     await panel.getByRole('status').getByText('Complete').waitFor();
     await editor.command('View: Close All Editors');
     await lengthenTranscript(editor.env.BATON_HOME!, entries);

@@ -27,7 +27,8 @@ export class Editor {
     this.page.setDefaultTimeout(PATIENCE);
   }
 
-  private get icon(): Locator {
+  /** Baton's, in the activity bar. */
+  get icon(): Locator {
     return this.page.locator('.activitybar a.action-label[aria-label^="Baton"]');
   }
 

@@ -21,7 +21,7 @@ export function attachRunPanel(app: App, tab: vscode.WebviewPanel): RunPanel {
   const connection = connectWebview<FromPanel, ToPanel>(tab.webview, {
     extensionUri,
     entry: 'panel',
-    restored: app.currentRun(),
+    restore: () => app.currentRun(),
     handlers: panelHandlers(app, events),
     shown: () => [],
     onReady() {

@@ -39,7 +39,7 @@ export class TaskView implements vscode.WebviewViewProvider {
     const connection = connectWebview<FromTaskView, ToTaskView>(view.webview, {
       extensionUri: this.#app.context.extensionUri,
       entry: 'task',
-      restored: this.#app.currentRun(),
+      restore: () => this.#app.currentRun(),
       handlers: this.#handlers(),
       shown: (state) => leadAttempts(state).map(({ id }) => id),
       onReady: () => {

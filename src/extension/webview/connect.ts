@@ -10,8 +10,8 @@ import { loadPage, type Entry } from './html';
 interface Options<FromView extends Typed> {
   extensionUri: Uri;
   entry: Entry;
-  /** The page loads meanwhile, but is told nothing until this resolves, so that it never shows a state that is not so. */
-  restored: Promise<unknown>;
+  /** Brings back the last run. The page is told nothing before that, so it never shows that there is none. */
+  restore(): Promise<unknown>;
   /** What a handler returns or throws goes back to a `request`. After a `send`, an error becomes a notification. */
   handlers: Handlers<FromView>;
   /** The attempts whose transcripts go with a snapshot. The view asks for any others. */
@@ -65,7 +65,7 @@ export function connectWebview<FromView extends Typed, ToView extends Typed>(
   const handlers: Record<string, (message: never) => unknown> = { ...shared, ...options.handlers };
 
   async function receive({ message, ticket }: Envelope<never>): Promise<void> {
-    await options.restored;
+    await options.restore();
     if (disposed) return;
     try {
       const { type }: Typed = message;

@@ -4,7 +4,8 @@ import { pageOf, type Missing } from '../../protocol/transcript-pages';
 import { pack, type FeedMessage } from '../../protocol/webview';
 import type { Run } from '../../run/api';
 
-const BATCH_MS = 50;
+/** Each batch costs the view a redraw. Text on screen should flow, but the others' status can wait a little. */
+const BATCH_MS = { shown: 50, others: 200 };
 
 export interface Feed {
   /** Sends the end of the transcripts that the webview lacks, and from then on keeps only these up to date. */
@@ -25,11 +26,15 @@ export function openFeed(
   let batch: RunEvent[] = [];
   /** Where each attempt's latest event stands in the batch. */
   const latest = new Map<string | undefined, number>();
-  let timer: NodeJS.Timeout | undefined;
+  const timers = new Map<number, NodeJS.Timeout>();
+
+  function stopTimers(): void {
+    timers.forEach(clearTimeout);
+    timers.clear();
+  }
 
   function flush(): void {
-    clearTimeout(timer);
-    timer = undefined;
+    stopTimers();
     if (batch.length) post({ type: 'events', events: batch });
     batch = [];
     latest.clear();
@@ -37,7 +42,8 @@ export function openFeed(
 
   post({ type: 'snapshot', state: pack({ ...run.state, transcripts: lastPage(run.state, shown) }) });
   const unsubscribe = run.subscribe((full) => {
-    const event = full.attempt === undefined || watched.has(full.attempt) ? full : withoutContent(full);
+    const isShown = full.attempt === undefined || watched.has(full.attempt);
+    const event = isShown ? full : withoutContent(full);
     if (!event) return;
     const position = latest.get(event.attempt) ?? -1;
     const joined = join(batch[position], event);
@@ -45,7 +51,8 @@ export function openFeed(
     else latest.set(event.attempt, batch.push(event) - 1);
     // What concerns the whole run, such as a pause, must stay between the deltas around it.
     if (event.attempt === undefined) latest.clear();
-    timer ??= setTimeout(flush, BATCH_MS);
+    const wait = isShown ? BATCH_MS.shown : BATCH_MS.others;
+    if (!timers.has(wait)) timers.set(wait, setTimeout(flush, wait));
   });
 
   return {
@@ -62,7 +69,7 @@ export function openFeed(
     flush,
     dispose() {
       unsubscribe();
-      clearTimeout(timer);
+      stopTimers();
     },
   };
 }

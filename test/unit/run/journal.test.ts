@@ -97,6 +97,7 @@ describe('the journal', () => {
     await applied.review.apply();
     const chat = (await s.finish({ agent: 'explorer' })).run;
     appendFileSync(journalFile(damaged.folder), '{oops\n');
+    assert.deepEqual(await s.engine.cleanUp(-1, (id) => id === applied.state.id), []);
     assert.deepEqual(await s.engine.cleanUp(-1), [applied.state.id]);
     const listed = await s.engine.list();
     assert.deepEqual(
