@@ -20,6 +20,8 @@ import { lock } from './lock';
 
 /** Anything shorter is a placeholder, and removing it would mangle ordinary text. */
 const SHORTEST_KEY = 16;
+const NEWLINE = 0x0a;
+const BATCH_BYTES = 256 * 1024;
 
 export const journalFile = (folder: string): string => join(folder, 'journal.jsonl');
 export const hashLine = (line: string): string => hash('sha256', line);
@@ -38,20 +40,44 @@ export interface JournalOptions {
   onRelease?(): void;
 }
 
-/** The whole lines from `offset` on. What follows the last line end is being written, or was torn by a crash. */
+/** How far a journal has been read: its bytes, its lines, and the hash of the last. */
+interface Tail {
+  offset: number;
+  count: number;
+  hash: string;
+}
+
+const START: Tail = { offset: 0, count: 0, hash: '' };
+
+/** Some whole lines from `offset` on. What follows the last line end is being written, or was torn by a crash. */
 function readLines(file: string, offset: number): { lines: string[]; end: number } {
   if (!existsSync(file)) return { lines: [], end: 0 };
   const fd = openSync(file, 'r');
   try {
-    const bytes = Buffer.allocUnsafe(Math.max(0, fstatSync(fd).size - offset));
-    const read = bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, offset));
-    const lines: string[] = [];
-    let start = 0;
-    for (let end; (end = read.indexOf('\n', start)) >= 0; start = end + 1)
-      lines.push(read.toString('utf8', start, end));
-    return { lines, end: offset + start };
+    const left = Math.max(0, fstatSync(fd).size - offset);
+    for (let size = BATCH_BYTES; ; size *= 4) {
+      const bytes = Buffer.allocUnsafe(Math.min(size, left));
+      const read = bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, offset));
+      const lines: string[] = [];
+      let start = 0;
+      for (let end; (end = read.indexOf(NEWLINE, start)) >= 0; start = end + 1)
+        lines.push(read.toString('utf8', start, end));
+      if (lines.length || size >= left) return { lines, end: offset + start };
+    }
   } finally {
     closeSync(fd);
+  }
+}
+
+/** The events after `tail`, which moves on with each batch. Small batches spare the garbage collector. */
+function* batchesAfter(file: string, tail: Tail): Generator<RunEvent[]> {
+  for (;;) {
+    const { lines, end } = readLines(file, tail.offset);
+    const last = lines.at(-1);
+    if (last === undefined) return;
+    const events = lines.map((line, index) => parseEvent(file, line, tail.count + index + 1));
+    Object.assign(tail, { offset: end, count: tail.count + lines.length, hash: hashLine(last) });
+    yield events;
   }
 }
 
@@ -75,7 +101,7 @@ export function openJournal(folder: string, id: string, options: JournalOptions 
   const state = emptyRun(id);
   const listeners = new Set<(event: RunEvent) => void>();
   const unannounced: RunEvent[] = [];
-  const tail = { offset: 0, count: 0, hash: '' };
+  const tail = { ...START };
   let writer: { fd: number; holds: number; unlock(): void } | undefined;
 
   /** A listener may emit, and every listener must still hear events in the journal's order. */
@@ -90,12 +116,7 @@ export function openJournal(folder: string, id: string, options: JournalOptions 
   }
 
   function catchUp(): void {
-    const { lines, end } = readLines(file, tail.offset);
-    const events = lines.map((line, index) => parseEvent(file, line, tail.count + index + 1));
-    const last = lines.at(-1);
-    if (last !== undefined)
-      Object.assign(tail, { offset: end, count: tail.count + lines.length, hash: hashLine(last) });
-    events.forEach(publish);
+    for (const events of batchesAfter(file, tail)) events.forEach(publish);
   }
 
   function store(fd: number, event: RunEvent): RunEvent {
@@ -133,7 +154,7 @@ export function openJournal(folder: string, id: string, options: JournalOptions 
     state,
     folder,
     catchUp,
-    events: () => readLines(file, 0).lines.map((line, index) => parseEvent(file, line, index + 1)),
+    events: () => [...batchesAfter(file, { ...START })].flat(),
     emit(body) {
       const event = { ...body, run: id, at: Date.now() };
       if (isLive(event)) publish(event);

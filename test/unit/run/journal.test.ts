@@ -40,6 +40,25 @@ describe('the journal', () => {
     );
   });
 
+  it('reads lines of any length, and names a damaged one far down', async () => {
+    const lengths = fc.array(fc.constantFrom(0, 50, 100_000, 300_000, 1_500_000), { maxLength: 8 });
+    await fc.assert(
+      fc.asyncProperty(lengths, async (sizes) => {
+        const folder = fresh();
+        const texts = sizes.map((size) => 'é'.repeat(size / 2));
+        const writer = openJournal(folder, 'r');
+        await writer.hold(() => texts.forEach((text) => writer.emit(note(text))));
+        appendFileSync(journalFile(folder), 'torn'.repeat(100_000));
+        const reader = openJournal(folder, 'r');
+        assert.deepEqual(notes(reader), texts);
+        assert.equal(reader.events().length, texts.length);
+        appendFileSync(journalFile(folder), '\n');
+        assert.throws(() => openJournal(folder, 'r'), new RegExp(`Line ${texts.length + 1} of .* is damaged`));
+      }),
+      { seed: 20270102, numRuns: 15 },
+    );
+  });
+
   it('has one writer at a time, who first catches up', async () => {
     const folder = fresh();
     const [a, b] = [openJournal(folder, 'r'), openJournal(folder, 'r')];
