@@ -1,12 +1,18 @@
 /** The built CLI and library, at a usual size and at ten times that. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { startScriptedServer } from '../../src/testing/scripted-server';
-import { figure, ratio, time, timeAgainst } from '../support/bench';
+import { figure, median, ratio, time, timeAgainst } from '../support/bench';
 import { CLI, cliEnv } from '../support/cli';
-import { cloneRun, LIVE_PACE, percentile, scratchWorkspace, serialFix, team } from '../support/workloads';
+import {
+  cloneRun,
+  handOverTime,
+  lengthenJournal,
+  LIVE_PACE,
+  scratchWorkspace,
+  serialFix,
+  team,
+} from '../support/workloads';
 
 const { createBaton } = await import(new URL('../../dist/index.js', import.meta.url).href);
 const arrivals: number[] = [];
@@ -52,26 +58,13 @@ function setUp(on = server) {
     waits.push(arrivals[first] - began);
   }
   const bare = await time(() => once(spawn(process.execPath, ['-e', '']), 'close'));
-  timeAgainst('CLI start to first request', percentile(waits, 0.5), 250);
-  ratio('  over starting Node', percentile(waits, 0.5), bare);
+  timeAgainst('CLI start to first request', median(waits), 250);
+  ratio('  over starting Node', median(waits), bare);
 }
 
 for (const count of [50, 500]) {
   const run = await setUp().finish(`chain ${count}`, { budget: 50 });
-  const at = (kind: string) =>
-    run
-      .events()
-      .filter((event) => event.kind === kind && event.subTask)
-      .map((event) => event.at);
-  const [ended, requested] = [at('attemptEnded'), at('requested')];
-  timeAgainst(
-    `Dependency's end to dependent's request, p95, chain of ${count}`,
-    percentile(
-      requested.slice(1).map((sent, n) => sent - ended[n]),
-      0.95,
-    ),
-    10,
-  );
+  timeAgainst(`Dependency's end to dependent's request, p95, chain of ${count}`, handOverTime(run), 10);
 }
 
 {
@@ -86,11 +79,7 @@ for (const count of [50, 500]) {
 for (const events of [10_000, 100_000]) {
   const { library, cli, finish } = setUp();
   const { folder, state } = await finish('fan 50');
-  const file = join(folder, 'journal.jsonl');
-  const turns = readFileSync(file, 'utf8')
-    .split('\n')
-    .filter((line) => /^\{"kind":"(prompted|requested|replied|toolStarted|toolEnded)"/.test(line));
-  appendFileSync(file, Array.from({ length: events }, (_, n) => `${turns[n % turns.length]}\n`).join(''));
+  lengthenJournal(folder, events);
   timeAgainst(`Reopening a run of ${events} events: library`, await time(() => library().open(state.id), 3), 1000);
   timeAgainst('  CLI (baton diff)', await time(() => cli('diff'), 3), 1000);
 }

@@ -1,12 +1,14 @@
 /** The part of `editor.bench.ts` that runs in the extension host. The scripted models run outside it. */
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { cpSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import * as vscode from 'vscode';
-import { cloneRun, MODULES } from '../support/workloads';
+import { median } from '../support/bench';
+import { cloneRun, handOverTime, lengthenJournal, MODULES } from '../support/workloads';
 
 const { figures: file, instant, live } = JSON.parse(process.env.BENCH!);
 const figures: [label: string, value: number, unitOrTarget?: string | number][] = [];
@@ -18,8 +20,9 @@ describe('in the extension host', function () {
   let baton;
 
   async function finish(task: string, options?: object) {
-    const { success, metadata } = await (await baton.coordinate(task, options)).result();
+    const { success, metadata, run } = await (await baton.coordinate(task, options)).result();
     assert.ok(success, metadata.cause);
+    return run;
   }
   function useModel(env) {
     Object.assign(process.env, env);
@@ -77,6 +80,31 @@ describe('in the extension host', function () {
     }
     const early = await heapAfter(5);
     figures.push(['Memory after 50 runs, over that after 5', (await heapAfter(45)) / early, 'x']);
+  });
+
+  it('chains', async () => {
+    for (const count of [50, 500]) {
+      const run = await finish(`chain ${count}`, { budget: 50 });
+      figures.push([`Dependency's end to dependent's request, p95, chain of ${count}`, handOverTime(run), 10]);
+    }
+  });
+
+  it('long runs', async () => {
+    const { folder } = await finish('fan 50');
+    for (const events of [10_000, 100_000]) {
+      const times: number[] = [];
+      // The window keeps a run that it has opened, so each opening is of a new copy.
+      for (let n = 0; n < 3; n++) {
+        const id = `20250101-${String(events + n).padStart(9, '0')}-0000`;
+        cpSync(folder, join(dirname(folder), id), { recursive: true });
+        lengthenJournal(join(dirname(folder), id), events);
+        const began = performance.now();
+        await vscode.commands.executeCommand('baton.openRun', { run: id });
+        times.push(performance.now() - began);
+      }
+      figures.push([`Reopening a run of ${events} events`, median(times), 1000]);
+    }
+    await finish('fan 4');
   });
 
   it('past runs', async () => {

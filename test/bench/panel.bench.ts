@@ -1,15 +1,11 @@
 /** The run panel in a real editor, at a usual size and at ten times that. */
-import { readdirSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { text } from '../../src/protocol/conversation';
-import { noUsage } from '../../src/protocol/usage';
-import { openJournal } from '../../src/run/journal';
 import { call, pause, say } from '../../src/testing/scripted-reply';
 import { startScriptedServer } from '../../src/testing/scripted-server';
 import { figure, median, ratio, timeAgainst } from '../support/bench';
 import { openEditor } from '../support/editor';
+import { lengthenTranscript } from '../support/long-transcript';
 import { detailsOf, entry, nodeOf, startTask } from '../support/panel';
 import { report, signal } from '../support/replies';
 import { longestFrame, stopwatchFor } from '../support/stopwatch';
@@ -20,37 +16,8 @@ const STREAMED = Array.from(
   (_, n) => `Paragraph ${n} has **bold** words, \`code\` and a list:\n\n- one\n- two\n\n`,
 ).join('');
 
-const FILE = 'export const aLineOfOrdinaryLength = compute(1, 2);\n'.repeat(40);
 const [NODE, OUTCOME] = ['[data-node="t0"]', '.outcome'];
 const OPENINGS = 5;
-
-/** Gives the first sub-task of the stored run an attempt with a long transcript, as no script could in good time. */
-async function lengthenTranscript(home: string, entries: number): Promise<void> {
-  const file = readdirSync(home, { recursive: true, encoding: 'utf8' }).find((path) => path.endsWith('.jsonl'))!;
-  const folder = dirname(join(home, file));
-  const journal = openJournal(folder, basename(folder));
-  await journal.hold(() => {
-    const { model, prompt } = [...journal.state.attempts.values()].find(({ subTask }) => subTask === 't0')!;
-    const origin = { subTask: 't0', attempt: 'long', agent: 'explorer' };
-    journal.emit({ kind: 'attemptStarted', role: 'worker', model, ...origin });
-    journal.emit({ kind: 'promptChosen', prompt: prompt!, ...origin });
-    journal.emit({ kind: 'prompted', blocks: [text('Job t0: Read on.')], ...origin });
-    for (let n = 1; n < entries; n++) {
-      const id = `call${n}`;
-      const blocks = [
-        text(`Step **${n}**.`),
-        { type: 'tool_use' as const, id, name: 'Read', input: { file_path: 'a' } },
-      ];
-      journal.emit({ kind: 'replied', blocks, stop: 'tool_use', usage: noUsage(), ...origin });
-      journal.emit({ kind: 'toolStarted', call: id, title: 'Read a', ...origin });
-      journal.emit({ kind: 'toolEnded', call: id, result: { content: FILE }, ...origin });
-    }
-    const ending = { status: 'complete', report: { status: 'complete', summary: 'The long read is over.' } } as const;
-    journal.emit({ kind: 'attemptEnded', evidence: { files: [], commands: [], doubts: [] }, ...ending, ...origin });
-    journal.emit({ kind: 'subTaskEnded', subTask: 't0', ...ending });
-    journal.emit({ kind: 'resultsDelivered', subTasks: ['t0'] });
-  });
-}
 
 async function measure(subTasks: number, entries: number): Promise<number> {
   console.log(`  ${subTasks} sub-tasks, and a transcript of ${entries} entries`);
@@ -89,7 +56,7 @@ async function measure(subTasks: number, entries: number): Promise<number> {
     figure('    while the rest end as fast as the machine allows', await longestFrame(editor, () => finished.fired));
     await panel.getByRole('status').getByText('Complete').waitFor();
     await editor.command('View: Close All Editors');
-    await lengthenTranscript(editor.env.BATON_HOME!, entries);
+    await lengthenTranscript(editor.env.BATON_HOME!, 't0', entries);
     const timeClick = await stopwatchFor(editor, [NODE, OUTCOME]);
     const task = await editor.webview('task');
     const showGraph = task.getByRole('button', { name: 'Show graph' });

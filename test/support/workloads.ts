@@ -1,5 +1,5 @@
 /** Scripted work for the benchmarks, which the CLI, the library and the editor all play. */
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { call, say, type Script } from '../../src/testing/scripted-server';
 import { scratchFolder, writeFiles } from './files';
@@ -61,5 +61,22 @@ export function cloneRun(folder: string, count: number): void {
   }
 }
 
-export const percentile = (values: number[], share: number): number =>
-  values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
+/** Adds `count` events to the run in `folder`, by repeating its turns. */
+export function lengthenJournal(folder: string, count: number): void {
+  const file = join(folder, 'journal.jsonl');
+  const turns = readFileSync(file, 'utf8')
+    .split('\n')
+    .filter((line) => /^\{"kind":"(prompted|requested|replied|toolStarted|toolEnded)"/.test(line));
+  appendFileSync(file, Array.from({ length: count }, (_, n) => `${turns[n % turns.length]}\n`).join(''));
+}
+
+/** In a run that is one chain, the time from a sub-task's end to the next one's request, at p95. */
+export function handOverTime(run): number {
+  const at = (kind: string): number[] =>
+    run.events().flatMap((event) => (event.kind === kind && event.subTask ? [event.at] : []));
+  const ended = at('attemptEnded');
+  const waits = at('requested')
+    .slice(1)
+    .map((sent, n) => sent - ended[n]!);
+  return waits.toSorted((a, b) => a - b)[Math.floor((waits.length - 1) * 0.95)]!;
+}

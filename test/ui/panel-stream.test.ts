@@ -4,6 +4,7 @@ import { call, pause, rawCall, say, type ScriptedReply } from '../../src/testing
 import type { ScriptedRequest } from '../../src/testing/scripted-request';
 import { startScriptedServer } from '../../src/testing/scripted-server';
 import { eventually, useEditor } from '../support/editor';
+import { lengthenTranscript } from '../support/long-transcript';
 import { detailsOf, entry, inOneScenario, jobOf, nodeOf, nodeSays, startTask } from '../support/panel';
 import { report, signal } from '../support/replies';
 
@@ -153,6 +154,43 @@ describe('the run panel, while a run streams', function () {
     panel = await editor().webview('panel');
     await detailsOf(panel).getByRole('group', { name: 'Report' }).getByText('I talked.').waitFor();
     assert.deepEqual(server.faults, []);
+  });
+
+  it("shows a long transcript's end first, and keeps the reader's place when the rest arrives", async () => {
+    await nodeOf(panel, 'last').click();
+    await lengthenTranscript(editor().env.BATON_HOME!, 'hostile', 2000);
+    await nodeSays(panel, 'hostile', /try 2/);
+    // The earlier pages are held back, so that the reader can scroll before they come.
+    const page = (await (await panel.locator('body').elementHandle())!.ownerFrame())!;
+    await page.evaluate(`{
+      const held = [];
+      const hold = (event) => event.data.type === 'earlier' && (event.stopImmediatePropagation(), held.push(event.data));
+      addEventListener('message', hold, true);
+      window.release = () => {
+        removeEventListener('message', hold, true);
+        for (const data of held) dispatchEvent(new MessageEvent('message', { data }));
+      };
+    }`);
+    await nodeOf(panel, 'hostile').click();
+    await detailsOf(panel).getByRole('group', { name: 'Report' }).getByText('The long read is over.').waitFor();
+    const transcript = panel.getByRole('region', { name: 'Transcript of hostile' });
+    await transcript.hover();
+    const scrollUpTo = (words: string) =>
+      eventually(async () => {
+        await editor().page.mouse.wheel(0, -1_000_000);
+        assert.ok((await transcript.getByText(words, { exact: true }).count()) && (await isInView(words)));
+      });
+    await scrollUpTo('Loading earlier entries');
+    await editor().screenshot('transcript-loading');
+    await editor().page.mouse.wheel(0, 1000);
+    await transcript.getByText('Loading earlier entries').waitFor({ state: 'hidden' });
+    const steps = await transcript.locator('.row-text').allInnerTexts();
+    const reading = steps[steps.length >> 1]!;
+
+    await page.evaluate('release()');
+    await panel.locator('.transcript[aria-busy=false]').waitFor();
+    await eventually(async () => assert.ok(await isInView(reading)));
+    await scrollUpTo('Step 1.');
   });
 
   function isInView(text: string): Promise<boolean> {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { createBaton } from '../../src/index';
 import { call, say, stall } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
 import { report } from '../support/replies';
@@ -80,5 +81,23 @@ describe('runs that outlast their window', function () {
     await editor().dialog.getByRole('button', { name: 'Delete' }).click();
     await row.waitFor({ state: 'detached' });
     await (await editor().webview('task')).getByText('Coordinate a task').waitFor();
+  });
+
+  it('lists the newest runs, and leads to the older ones', async () => {
+    model.script = () => say('Nothing to do.');
+    const { workspace: folder, env } = editor();
+    const baton = createBaton({ folder, home: env.BATON_HOME, env });
+    for (let n = 1; n <= 55; n++) await (await baton.coordinate(`Chore ${n} of 55`, { agent: 'explorer' })).result();
+    await editor()
+      .treeItem('Subagents', /^Chore 55 of/)
+      .waitFor();
+    await editor().view('Subagents').getByRole('tree').press('End');
+    const older = editor().treeItem('Subagents', 'Older runs…');
+    await older.waitFor();
+    await editor().screenshot('older-runs');
+    await older.click();
+    await editor().quickInput.fill('Chore 1 of');
+    await editor().pick('Chore 1 of 55');
+    await (await editor().webview('task')).getByText('Chore 1 of 55').waitFor();
   });
 });
