@@ -9,10 +9,11 @@ import { openStore } from '../run/store';
 import type { Workspace } from '../staging/workspace';
 import type { EditorModels } from './models';
 import { editorWorkspace } from './review/workspace';
+import { throttled } from './throttled';
 
 const BATCH_MS = 100;
 /** An open run holds all its transcripts, so those beyond this many are closed once they are idle. */
-const IDLE_RUNS = 10;
+const IDLE_RUNS = 4;
 const CURRENT_RUN = 'currentRun';
 
 /** An error with a button for the next step. `App.command` shows both. */
@@ -27,10 +28,13 @@ export class ActionableError extends Error {
 
 export type LoadEngine = (app: App, workspace: Workspace) => Promise<Engine>;
 
+type Attacher = (run: Run) => vscode.Disposable;
+
 /** What every feature of the extension shares: the engine, and the runs that this window has open. */
 export class App {
   readonly #runs = new Map<string, Run>();
-  readonly #unsubscribers = new Map<string, () => void>();
+  readonly #attachers: Attacher[] = [(run) => this.#reportChanges(run)];
+  readonly #attached = new Map<string, vscode.Disposable>();
   readonly #selected = new vscode.EventEmitter<Run | undefined>();
   readonly #changed = new vscode.EventEmitter<Run>();
   readonly #loadEngine: LoadEngine;
@@ -111,20 +115,13 @@ export class App {
     const known = this.#runs.get(run.state.id);
     if (known) return known;
     this.#runs.set(run.state.id, run);
-    let timer: NodeJS.Timeout | undefined;
-    const schedule = () => {
-      timer ??= setTimeout(() => {
-        timer = undefined;
-        this.#changed.fire(run);
-      }, BATCH_MS);
-    };
-    const unsubscribe = run.subscribe(schedule);
-    this.#unsubscribers.set(run.state.id, () => {
-      unsubscribe();
-      clearTimeout(timer);
-    });
-    schedule();
+    this.#attached.set(run.state.id, vscode.Disposable.from(...this.#attachers.map((attach) => attach(run))));
     return run;
+  }
+
+  /** `attach` gets each run as it opens. What it returns is disposed as the run closes, which frees the run's memory. */
+  whileOpen(attach: Attacher): void {
+    this.#attachers.push(attach);
   }
 
   /** Makes a run the current one. Leaving a direct chat ends it, for an agent that keeps a memory. */
@@ -175,9 +172,31 @@ export class App {
     await (await this.#engine)?.dispose();
   }
 
+  #reportChanges(run: Run): vscode.Disposable {
+    let ended = false;
+    const report = throttled(() => {
+      this.#changed.fire(run);
+      if (ended) this.#closeIdle();
+      ended = false;
+    }, BATCH_MS);
+    const unsubscribe = run.subscribe(({ kind }) => {
+      ended ||= kind === 'runEnded';
+      report.schedule();
+    });
+    report.schedule();
+    return vscode.Disposable.from(report, { dispose: unsubscribe });
+  }
+
+  #closeIdle(): void {
+    const idle = [...this.#runs.values()].filter(
+      (open) => open !== this.#current && open.state.status !== 'running' && !needsUser(open.state),
+    );
+    for (const { state } of idle.slice(0, -IDLE_RUNS)) this.#close(state.id);
+  }
+
   #close(id: string): void {
-    this.#unsubscribers.get(id)?.();
-    this.#unsubscribers.delete(id);
+    this.#attached.get(id)?.dispose();
+    this.#attached.delete(id);
     this.#runs.delete(id);
   }
 
@@ -186,10 +205,7 @@ export class App {
     void this.context.workspaceState.update(CURRENT_RUN, run?.state.id);
     if (run === this.#current) return;
     this.#current = run && this.track(run);
-    const idle = [...this.#runs.values()].filter(
-      (open) => open !== this.#current && open.state.status !== 'running' && !needsUser(open.state),
-    );
-    for (const { state } of idle.slice(0, -IDLE_RUNS)) this.#close(state.id);
+    this.#closeIdle();
     this.#selected.fire(this.#current);
   }
 

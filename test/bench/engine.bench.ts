@@ -38,7 +38,7 @@ function setUp(on = server) {
   const { library, finish } = setUp();
   const baton = library();
   async function heapAfter(runs: number): Promise<number> {
-    for (let run = 0; run < runs; run++) await finish('fan 12', {}, baton);
+    for (let run = 0; run < runs; run++) await finish('fan 50', {}, baton);
     server.requests.length = 0;
     await new Promise((resolve) => setTimeout(resolve, 100));
     gc!();

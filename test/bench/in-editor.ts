@@ -73,7 +73,7 @@ describe('in the extension host', function () {
     setFlagsFromString('--expose-gc');
     const collect = runInNewContext('gc');
     async function heapAfter(runs: number): Promise<number> {
-      for (let run = 0; run < runs; run++) await finish('fan 12');
+      for (let run = 0; run < runs; run++) await finish('fan 50');
       await sleep(1000);
       collect();
       return process.memoryUsage().heapUsed;

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { sharedController } from '../../src/run/control';
 import { createGate } from '../../src/tools/gate';
 import { covers } from '../../src/tools/rules';
 
@@ -22,7 +23,7 @@ export function gateOn(layer, tools, options: any = {}) {
       },
     },
     origin: options.origin ?? { attempt: 'a1', agent: 'coder' },
-    signal: options.signal ?? new AbortController().signal,
+    signal: options.signal ?? sharedController().signal,
     seen: new Set(),
     emit: (event) => events.push(event),
     trusted: () => trusted,

@@ -36,10 +36,10 @@ export class ReviewWatcher {
   constructor(app: App) {
     this.#app = app;
     const recheck = () => app.current && this.#recheck(app.current);
+    app.whileOpen((run) => this.#watch(run));
     app.context.subscriptions.push(
       this.#changed,
-      app.onDidChangeRun((run) => this.#watch(run)),
-      app.onDidSelectRun((run) => run && (this.#conflicts.has(run) ? recheck() : this.#watch(run))),
+      app.onDidSelectRun(recheck),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => uri.scheme === 'file' && recheck()),
       vscode.window.onDidChangeWindowState(({ focused }) => focused && recheck()),
     );
@@ -56,7 +56,6 @@ export class ReviewWatcher {
   }
 
   async findConflicts(run: Run): Promise<OpenConflict[]> {
-    this.#watch(run);
     const found = await run.review.conflicts();
     const known = JSON.stringify(this.conflicts(run));
     this.#conflicts.set(run, found);
@@ -68,19 +67,17 @@ export class ReviewWatcher {
     this.findConflicts(run).catch((error: unknown) => this.#app.log.warn(messageOf(error)));
   }
 
-  #watch(run: Run): void {
-    if (this.#conflicts.has(run)) return;
-    this.#conflicts.set(run, []);
+  #watch(run: Run): vscode.Disposable {
     const redraw = throttled(() => this.#changed.fire(run), REDRAW_MS);
     const recheck = throttled(() => this.#recheck(run), RECHECK_MS);
     const unsubscribe = run.subscribe(({ kind }) => {
       if (SHOWN.has(kind)) redraw.schedule();
       if (MAY_CONFLICT.has(kind) || (kind === 'reviewed' && this.conflicts(run).length)) recheck.schedule();
     });
-    this.#app.context.subscriptions.push({ dispose: unsubscribe }, redraw, recheck);
     redraw.schedule();
     recheck.schedule();
     if (run.state.review.writing) this.#recover(run).catch(this.#app.showError);
+    return vscode.Disposable.from({ dispose: unsubscribe }, redraw, recheck);
   }
 
   async #recover(run: Run): Promise<void> {

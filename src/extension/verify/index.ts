@@ -24,18 +24,18 @@ export function registerVerify(app: App): void {
   );
   app.command('baton.showConfinement', async () => (await import('./terminal')).showConfinement(app));
 
-  const watched = new WeakSet<Run>();
-  function watch(run: Run | undefined): void {
-    if (!run || watched.has(run)) return;
-    watched.add(run);
-    const unsubscribe = run.subscribe((event) => {
-      if (event.kind !== 'applied' || !vscode.workspace.isTrusted) return;
-      const paths = event.application.files.map(([path]) => path);
-      import('./install').then(({ offerInstall }) => offerInstall(run, paths)).catch(app.showError);
-    });
-    app.context.subscriptions.push({ dispose: unsubscribe }, watchDecisions(app, run), watchWorkspace(app, run));
-  }
-  app.context.subscriptions.push(app.onDidSelectRun(watch), app.onDidChangeRun(watch));
+  app.whileOpen((run) =>
+    vscode.Disposable.from(watchApply(app, run), watchDecisions(app, run), watchWorkspace(app, run)),
+  );
+}
+
+function watchApply(app: App, run: Run): vscode.Disposable {
+  const unsubscribe = run.subscribe((event) => {
+    if (event.kind !== 'applied' || !vscode.workspace.isTrusted) return;
+    const paths = event.application.files.map(([path]) => path);
+    import('./install').then(({ offerInstall }) => offerInstall(run, paths)).catch(app.showError);
+  });
+  return new vscode.Disposable(unsubscribe);
 }
 
 async function checkNow(app: App, run: Run, on: 'proposal' | 'accepted'): Promise<void> {
