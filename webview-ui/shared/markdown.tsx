@@ -3,6 +3,7 @@ import ReactMarkdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import { Boundary } from './boundary';
 import { FileLink } from './controls';
+import { piecesOf, readsInPieces } from './markdown-pieces';
 import './markdown.css';
 
 /** Past this, parsing would stall the page, so the text is shown as it is. */
@@ -10,10 +11,6 @@ const MAX_PARSED_CHARS = 40_000;
 const PLUGINS = [remarkGfm];
 const WEB_ADDRESS = /^(https?:\/\/|mailto:)/i;
 const FILE_PLACE = /^(?<path>[^:#?]+)(?:(?::|#L)(?<line>\d+)[-:\dL]*)?$/;
-
-const LIST_ITEM = /^([-*+]|\d+[.)])\s/m;
-/** A link's or a footnote's, which other pieces may refer to. */
-const DEFINITION = /^ {0,3}\[[^\]\n]+\]:/m;
 
 const COMPONENTS: Components = {
   // The editor opens web links, and asks first about domains that the user has not trusted.
@@ -51,26 +48,14 @@ const Parsed = memo(function Parsed({ text }: { text: string }) {
   );
 });
 
-/** Cuts at blank lines outside code and lists, so that only the last piece of a growing text is parsed again. */
-function pieces(text: string): string[] {
-  const found: string[] = [];
-  let fenced = false;
-  for (const piece of text.split(/(?<=\n\n)(?=\S)/)) {
-    const continues = fenced || (piece.search(LIST_ITEM) === 0 && LIST_ITEM.test(found.at(-1) ?? ''));
-    found.push(continues ? `${found.pop()}${piece}` : piece);
-    if ((piece.match(/^ *(```|~~~)/gm)?.length ?? 0) % 2) fenced = !fenced;
-  }
-  return found;
-}
-
 /** Text from a model. Raw HTML stays text, and nothing is fetched. */
 export function Markdown({ text, streaming }: { text: string; streaming?: boolean }) {
   // A text that was seen streaming keeps its pieces, or its end would cost a parse of the whole.
   const [streamed] = useState(streaming);
-  const inPieces = streaming || (streamed && !DEFINITION.test(text));
+  const inPieces = streaming || (streamed && readsInPieces(text));
   return (
     <div className="markdown">
-      {(inPieces ? pieces(text) : [text]).map((piece, index) => (
+      {(inPieces ? piecesOf(text) : [text]).map((piece, index) => (
         <Parsed key={index} text={piece} />
       ))}
     </div>
