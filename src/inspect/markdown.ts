@@ -1,9 +1,9 @@
 /** A run as one Markdown document: the outcome first, then its evidence, the diff and every transcript. */
 import type { BlockContent } from 'mdast';
-import { changedSince, changedWords } from '../protocol/checks';
+import { changedWords, staleFiles } from '../protocol/checks';
 import { textOf, type ReplyBlock } from '../protocol/conversation';
 import { clip, formatDuration, formatSpend, formatTokens, headline } from '../protocol/format';
-import { attemptsOf, isStale, latestAttempt, plannedSubTasks } from '../protocol/select';
+import { attemptsOf, latestAttempt, plannedSubTasks } from '../protocol/select';
 import type { Attempt, Entry, RunState, SubTask, Transcript } from '../protocol/state';
 import { tokensOf, totalUsage } from '../protocol/usage';
 import type { Run } from '../run/api';
@@ -49,13 +49,13 @@ function overview(state: RunState): BlockContent[] {
 }
 
 function checks(state: RunState): BlockContent[] {
-  return [...state.checks.values()].flatMap((check) => [
-    heading(
-      3,
-      `${check.name}: ${CHECK_STATUS[check.status]}${isStale(state, check) ? `, but ${changedWords(changedSince(state, check))}` : ''}`,
-    ),
-    code(`$ ${check.command}\n${check.excerpt}`, 'console'),
-  ]);
+  return [...state.checks.values()].flatMap((check) => {
+    const stale = staleFiles(state, check);
+    return [
+      heading(3, `${check.name}: ${CHECK_STATUS[check.status]}${stale ? `, but ${changedWords(stale)}` : ''}`),
+      code(`$ ${check.command}\n${check.excerpt}`, 'console'),
+    ];
+  });
 }
 
 function subTaskRow(state: RunState, subTask: SubTask): string[] {

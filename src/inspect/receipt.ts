@@ -1,8 +1,9 @@
 /** A receipt is a signed statement of what a run was asked, what came of it, and which journal says so. */
 import canonicalize from 'canonicalize';
 import { createPublicKey, sign } from 'node:crypto';
+import { staleFiles } from '../protocol/checks';
 import { applyEvent } from '../protocol/reducer';
-import { isStale, latestAttempt, plannedSubTasks } from '../protocol/select';
+import { latestAttempt, plannedSubTasks } from '../protocol/select';
 import { emptyRun, type RunState, type SubTask } from '../protocol/state';
 import type { Run } from '../run/api';
 import { journalFile } from '../run/journal';
@@ -47,7 +48,7 @@ export async function signReceipt(
     status: state.status,
     endings: state.endings,
     subTasks: plannedSubTasks(state).map((subTask) => resultOf(state, subTask)),
-    checks: [...state.checks.values()].map((check) => ({ ...check, stale: isStale(state, check) })),
+    checks: [...state.checks.values()].map((check) => ({ ...check, stale: staleFiles(state, check) !== undefined })),
     usage: state.usage,
     diff: await patchesOf(run.folder, state, 'exact'),
     journal: { events: events.length, head },

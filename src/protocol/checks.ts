@@ -18,6 +18,8 @@ export interface ChecksStarted {
   kind: 'checksStarted';
   view: string;
   since: number;
+  /** The checks that are defined now. The results of any others are dropped. */
+  names: string[];
   /** What the view stages. */
   heads: [path: string, version: Version][];
   /** What the workspace held at those paths, and in unsaved documents. */
@@ -49,7 +51,8 @@ export function applyChecksEvent(state: RunState, event: RunEvent): void {
   const record = (check: CheckResult) =>
     checks.set(check.name, { ...check, changed: checked?.changed.length ? checked.changed : undefined });
   if (event.kind === 'checksStarted') {
-    const { view, since, heads, found } = event;
+    const { view, since, heads, found, names } = event;
+    for (const name of checks.keys()) if (!names.includes(name)) checks.delete(name);
     const workspaceRevision = checked?.workspaceRevision ?? 0;
     state.checked = { view, since, heads: new Map(heads), found: new Map(found), changed: [], workspaceRevision };
   }
@@ -75,18 +78,37 @@ export const isUnchecked = (checks: ChecksState, fingerprint: string): boolean =
     ({ view, status, changed }) => status === 'running' || (status !== 'notRun' && (view !== fingerprint || changed)),
   );
 
-/** The files in which the workspace, with `staged` over it, differs from what a check saw. */
-export function changedSince(
+/** What the user accepted, which only a host with the staged contents can work out. */
+interface Accepted {
+  fingerprint(): string;
+  staged(): ReadonlyMap<string, StagedFile>;
+}
+
+/** The files that have changed since a check's result, as far as they are known. Undefined unless it is stale. */
+export function staleFiles(
   { checked, review }: RunState,
-  { view, changed = [] }: CheckResult,
-  staged: ReadonlyMap<string, StagedFile> = review.files,
-): string[] {
-  if (checked?.view !== view) return changed;
-  const headOf = (file?: StagedFile) => (file?.head === file?.base ? undefined : file?.head);
+  check: CheckResult,
+  accepted?: Accepted,
+): string[] | undefined {
+  const { status, on, view } = check;
+  const changed = check.changed?.toSorted();
+  if (status === 'running' || status === 'notRun') return undefined;
+  const now = on === 'accepted' ? accepted : { fingerprint: () => review.fingerprint, staged: () => review.files };
+  if (!now || now.fingerprint() === view) return changed;
+  if (checked?.view !== view) return changed ?? [];
+  const staged = now.staged();
+  const applied = new Map(review.applications.flatMap(({ files }) => files));
+  function headOf(path: string): Version | undefined {
+    const file = staged.get(path);
+    if (file && file.head !== file.base) return file.head;
+    // Apply only moves what was checked to the workspace.
+    return checked?.heads.has(path) ? applied.get(path)?.head : undefined;
+  }
   const restaged = [...checked.heads.keys(), ...staged.keys()].filter(
-    (path) => checked.heads.get(path) !== headOf(staged.get(path)),
+    (path) => checked.heads.get(path) !== headOf(path),
   );
-  return [...new Set([...restaged, ...changed])].toSorted();
+  const paths = [...new Set([...restaged, ...(changed ?? [])])].toSorted();
+  return paths.length ? paths : undefined;
 }
 
 /** It gives no count, as the list of a large change is cut short. */

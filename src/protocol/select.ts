@@ -72,9 +72,9 @@ export function teamCounts(state: RunState): TeamCounts {
   return { requested, active: count('running'), queued: count('waiting'), completed: count('complete') };
 }
 
-/** Evidence goes stale when the proposal is no longer the view that it was taken on, or the workspace has changed. */
-export const isStale = (state: RunState, evidence: { view: string; changed?: string[] }): boolean =>
-  evidence.view !== state.review.fingerprint || evidence.changed !== undefined;
+/** Evidence goes stale when the proposal is no longer the view that it was taken on. */
+export const isStale = (state: RunState, evidence: { view: string }): boolean =>
+  evidence.view !== state.review.fingerprint;
 
 /** Approvals, questions and held plans. */
 export const needsUser = (state: RunState): number =>

@@ -13,7 +13,7 @@ import { absolutePath, contains, type Workspace } from '../staging/workspace';
 const MOST_LISTED = 100;
 
 /** The view's files as Apply would write them: merged with what the user has changed in them. */
-export async function freezeView(staging: Staging, view: StagedView) {
+export async function freezeView(staging: Staging, view: StagedView, names: string[]) {
   const { workspace, blobs } = staging;
   const fingerprint = view.fingerprint();
   const changes = changesOf(view.staged(), ({ base, head }) => [base, head]);
@@ -31,12 +31,14 @@ export async function freezeView(staging: Staging, view: StagedView) {
   const found = new Map(changes.flatMap(pathsOf).map((path) => [path, current.at(path)]));
   for (const path of workspace.buffers?.paths() ?? [])
     if (!found.has(path)) found.set(path, versionOf(overlay.get(path) ?? undefined));
-  const started: ChecksStarted = { kind: 'checksStarted', view: fingerprint, since, heads, found: [...found] };
+  const started: ChecksStarted = { kind: 'checksStarted', view: fingerprint, since, names, heads, found: [...found] };
   return { started, overlay };
 }
 
-async function hasChanged(workspace: Workspace, { since, found }: CheckedView, path: string): Promise<boolean> {
-  if (found.has(path)) return versionOf(await readWorkspace(workspace, path)) !== found.get(path);
+async function hasChanged(workspace: Workspace, { since, found, heads }: CheckedView, path: string): Promise<boolean> {
+  // A file that holds what the checks saw staged has only been applied.
+  if (found.has(path))
+    return ![found.get(path), heads.get(path)].includes(versionOf(await readWorkspace(workspace, path)));
   if (await readBuffer(workspace, path)) return true;
   // A deletion leaves its time on the folder.
   const stats = statOnDisk(workspace, path) ?? lstatOf(nearestFolder(workspace, path));

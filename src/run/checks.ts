@@ -106,7 +106,14 @@ export function createChecks(options: ChecksOptions): Checks {
 
   async function runAll(view: StagedView, on: CheckResult['on'], signal: AbortSignal): Promise<Round> {
     // The proposal may move on while they run.
-    const [{ started, overlay }, inherit] = await Promise.all([freezeView(staging, view), inheritance(view)]);
+    const [{ started, overlay }, inherit] = await Promise.all([
+      freezeView(
+        staging,
+        view,
+        steps.map(({ name }) => name),
+      ),
+      inheritance(view),
+    ]);
     const fingerprint = started.view;
     journal.emit(started);
     const frozen = { overlay: () => Promise.resolve(overlay) };

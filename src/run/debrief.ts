@@ -1,7 +1,7 @@
 /** What a planner is told when it has waited for its sub-tasks. */
 import type { Origin } from '../protocol/events';
 import { pendingChanges } from '../protocol/review';
-import { activityOf, hasEnded, hasFailed, indexById, isStale } from '../protocol/select';
+import { activityOf, hasEnded, hasFailed, indexById } from '../protocol/select';
 import type { RunState, SubTask } from '../protocol/state';
 import { finishChores } from './chores';
 import { childrenOf, messagesFor, undelivered } from './family';
@@ -19,7 +19,8 @@ export async function runChecks({ state, checks }: Session, signal: AbortSignal)
   const seen =
     state.checks.size > 0 &&
     [...state.checks.values()].every(
-      ({ view, status, excerpt }) => !isStale(state, { view }) && status !== 'running' && excerpt !== 'It was stopped.',
+      ({ view, status, excerpt }) =>
+        view === state.review.fingerprint && status !== 'running' && excerpt !== 'It was stopped.',
     );
   if (seen || !pendingChanges(state.review).length || criticalFailure(state)) return '';
   return (await checks.run('proposal', signal)).text;

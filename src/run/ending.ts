@@ -3,7 +3,7 @@ import { transcriptOf } from '../agent/history';
 import { outcomeOf, worst } from '../plan/policy';
 import type { RunOutcome } from '../protocol/events';
 import { headline } from '../protocol/format';
-import { isStale, leadAttempts, plannedSubTasks } from '../protocol/select';
+import { leadAttempts, plannedSubTasks } from '../protocol/select';
 import type { Ending, RunState } from '../protocol/state';
 import { childrenOf, isThisTurn } from './family';
 import { criticalFailure } from './planning';
@@ -39,7 +39,7 @@ function unreadMessages(state: RunState): Finding[] {
 function checkFindings(state: RunState): Finding[] {
   return [...state.checks.values()].flatMap(({ name, status, excerpt, view }): Finding[] => {
     // A save by the user does not clear a failure.
-    if (isStale(state, { view })) return [];
+    if (view !== state.review.fingerprint) return [];
     if (status === 'failed') return [{ status: 'partial', gaps: [`The check ${name} fails with these changes.`] }];
     return status === 'notRun' ? [{ status: 'complete', gaps: [`The check ${name} did not run: ${excerpt}`] }] : [];
   });

@@ -1,7 +1,7 @@
 /** The rows around the files: what should be known before reading them, and what became of the rest. */
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { changedSince, changedWords, type CheckResult } from '../../protocol/checks';
+import { changedWords, staleFiles, type CheckResult } from '../../protocol/checks';
 import { headline, plural } from '../../protocol/format';
 import { isUnmerged } from '../../protocol/review';
 import { isStale, plannedSubTasks } from '../../protocol/select';
@@ -61,23 +61,18 @@ function checkRows({ state, review }: Run): Row[] {
     ];
   }
   const accepted = checks.some(({ on }) => on === 'accepted') ? review.staging.accepted() : undefined;
-  const acceptedView = accepted?.fingerprint();
   return checks.map((check) => {
     const [words, iconPath] = CHECKS[check.status];
-    const hasResult = check.status !== 'running' && check.status !== 'notRun';
-    const staged = check.on === 'accepted' ? accepted : undefined;
-    const isOtherView = check.view !== (staged ? acceptedView : state.review.fingerprint);
-    const stale = hasResult && (isOtherView || check.changed !== undefined);
-    const changed = stale ? changedSince(state, check, staged?.staged()) : [];
+    const stale = staleFiles(state, check, accepted);
     const item = {
       label: check.name,
       description: dotted(
         stale ? `stale, ${words} earlier` : words,
-        stale && changedWords(changed),
+        stale && changedWords(stale),
         check.on === 'accepted' && 'on what you accepted',
         check.command,
       ),
-      tooltip: stale ? `Stale: ${changedWords(changed, 20)} it ran.\n\n${check.excerpt}` : check.excerpt,
+      tooltip: stale ? `Stale: ${changedWords(stale, 20)} it ran.\n\n${check.excerpt}` : check.excerpt,
       iconPath: stale ? icon('history') : iconPath,
       contextValue: 'check',
       command: link('baton.showCheckOutput', check.name),

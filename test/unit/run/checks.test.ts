@@ -2,8 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { changedSince, isUnchecked } from '../../../src/protocol/checks';
-import { isStale } from '../../../src/protocol/select';
+import { isUnchecked, staleFiles } from '../../../src/protocol/checks';
 import { createReview } from '../../../src/staging/review';
 import { noticeChanges } from '../../../src/run/checked-view';
 import { createChecks } from '../../../src/run/checks';
@@ -41,7 +40,7 @@ function project(files, commands: Record<string, string>, { prepare, backend, bu
     async staleBy(reported?: string[]) {
       const { staging, journal } = made;
       await noticeChanges(staging, reported);
-      return changedSince(journal.state, journal.state.checks.get('test'), staging.proposal.staged());
+      return staleFiles(journal.state, journal.state.checks.get('test'), staging.proposal) ?? [];
     },
     commandsRun: () => readdirSync(join(made.journal.folder, 'logs')).length,
   };
@@ -178,10 +177,37 @@ describe('stale checks', () => {
     assert.deepEqual(await statuses(), ['failed']);
     save('b.txt', 'bad');
     assert.deepEqual(await staleBy(['b.txt']), ['b.txt']);
-    assert.ok(isStale(state, state.checks.get('test')) && isUnchecked(state.checks, state.review.fingerprint));
+    assert.ok(isUnchecked(state.checks, state.review.fingerprint));
     await propose('two', { 'a.txt': 'good' });
     assert.deepEqual(await staleBy(), ['a.txt', 'b.txt']);
     assert.deepEqual([await statuses(), await staleBy(['b.txt'])], [['failedBefore'], []]);
+  });
+
+  it('do not follow from applying what was checked', async () => {
+    const made = project({ 'a.txt': '', 'b.txt': '', 'gone.txt': '' }, { test: 'true' });
+    const { state } = made.journal;
+    await made.propose('one', { 'a.txt': '1', 'b.txt': '2', 'gone.txt': null });
+    await made.statuses();
+    for (const paths of [['a.txt'], undefined]) {
+      await made.review.apply({ paths });
+      await noticeChanges(made.staging);
+      assert.equal(staleFiles(state, state.checks.get('test')), undefined);
+    }
+    made.save('a.txt', 'later');
+    assert.deepEqual(await made.staleBy(), ['a.txt']);
+  });
+
+  it('are dropped once their check is no longer defined', async () => {
+    const made = project({ 'a.txt': '' }, { test: 'true' });
+    const { state } = made.journal;
+    await made.propose('one', { 'a.txt': '1' });
+    await made.statuses();
+    made.save('b.txt', '');
+    await made.staleBy(['b.txt']);
+    const definitions = { checks: [{ name: 'unit', command: 'true', timeoutMs: 20_000, source }] };
+    await createChecks({ ...made, definitions, consent: async () => {}, trusted: () => true }).run('proposal', signal);
+    assert.deepEqual([...state.checks.keys()], ['unit']);
+    assert.ok(!isUnchecked(state.checks, state.review.fingerprint));
   });
 
   it('follow from new and deleted files, but not from ignored ones or those that the checks saw', async () => {
@@ -217,7 +243,7 @@ describe('stale checks', () => {
     made.save('b.txt', 'typed');
     buffers.clear();
     await made.review.apply();
-    assert.deepEqual(await made.staleBy(['a.txt', 'b.txt']), ['a.txt']);
+    assert.deepEqual(await made.staleBy(['a.txt', 'b.txt']), []);
     await made.review.undo();
     assert.deepEqual(await made.staleBy(), []);
     buffers.set('c.txt', 'typed');

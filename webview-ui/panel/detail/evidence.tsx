@@ -1,6 +1,6 @@
 /** What the engine saw for itself. */
 import { useState } from 'react';
-import { changedSince, changedWords, type CheckResult } from '../../../src/protocol/checks';
+import { changedWords, staleFiles, type CheckResult } from '../../../src/protocol/checks';
 import type { ChangeSummary, Verdict } from '../../../src/protocol/evidence';
 import { plural } from '../../../src/protocol/format';
 import { hasSucceeded, isStale } from '../../../src/protocol/select';
@@ -33,12 +33,6 @@ const Stale = ({ why = 'The proposal has changed since this was taken.' }) => (
     stale
   </Badge>
 );
-
-/** What the user accepted is not the proposal, so only the workspace's changes tell on such a check. */
-function StaleCheck({ run, check }: { run: RunState; check: CheckResult }) {
-  const changed = check.on === 'accepted' ? check.changed : isStale(run, check) && changedSince(run, check);
-  return changed && <Stale why={changedWords(changed)} />;
-}
 
 export function Evidence({ run, attempt }: { run: RunState; attempt: Attempt }) {
   const [all, setAll] = useState(false);
@@ -101,6 +95,7 @@ export function Checks({ run }: { run: RunState }) {
       {[...run.checks.values()].map((check) => {
         const { icon, tone, label } = CHECK_LOOKS[check.status];
         const finished = check.status !== 'running' && check.status !== 'notRun';
+        const stale = staleFiles(run, check);
         const summary = (
           <>
             <Icon name={icon} tone={tone} spin={check.status === 'running'} />
@@ -108,7 +103,7 @@ export function Checks({ run }: { run: RunState }) {
             <span className="ellipsis grow muted small">
               {label} on {check.on === 'accepted' ? 'what you accepted' : 'the whole proposal'}
             </span>
-            {finished && <StaleCheck run={run} check={check} />}
+            {stale && <Stale why={changedWords(stale)} />}
             {finished && <ExitCode exitCode={check.exitCode} />}
           </>
         );
