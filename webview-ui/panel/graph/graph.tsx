@@ -47,11 +47,13 @@ export function Graph({ run, selected, overlaps, show, onAdd }: Props) {
   const openPlan = [...run.plans.values()].findLast((plan) => acceptsSubTasks(run, plan.id));
 
   const tabStop = current ?? layout.nodes[0];
-  function isDrawn(node: GraphNode): boolean {
-    const offset = boxOf(node, nodeWidth).top * zoom - scrolled;
-    const near = offset > -NEAR_PX && offset < window.innerHeight + 2 * NEAR_PX;
-    return near || node === tabStop || layout.nodes.length <= ALL_DRAWN;
+  /** Whether any of the stretch between two nodes is in or near the view. */
+  function isNear(one: GraphNode, other = one): boolean {
+    if (layout.nodes.length <= ALL_DRAWN) return true;
+    const offsets = [one, other].map((node) => boxOf(node, nodeWidth).top * zoom - scrolled);
+    return Math.max(...offsets) > -NEAR_PX && Math.min(...offsets) < window.innerHeight + 2 * NEAR_PX;
   }
+  const isDrawn = (node: GraphNode) => node === tabStop || isNear(node);
 
   const measured = width > 0;
   const currentId = current?.id;
@@ -111,7 +113,11 @@ export function Graph({ run, selected, overlaps, show, onAdd }: Props) {
             {layout.nodes.map(
               (node) => node.open && <div key={node.id} className="frame" style={frameOf(node, nodeWidth)} />,
             )}
-            <Edges edges={layout.edges} current={current} nodeWidth={nodeWidth} />
+            <Edges
+              edges={layout.edges.filter(({ from, to }) => isNear(from, to))}
+              current={current}
+              nodeWidth={nodeWidth}
+            />
             <div ref={tree} role="tree" aria-label="Plan graph" onClick={onClick} onKeyDown={onKeyDown}>
               {layout.nodes.filter(isDrawn).map((node) => (
                 <NodeView
