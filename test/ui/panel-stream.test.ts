@@ -163,16 +163,23 @@ describe('the run panel, while a run streams', function () {
     // The earlier pages are held back, so that the reader can scroll before they come.
     const page = (await (await panel.locator('body').elementHandle())!.ownerFrame())!;
     await page.evaluate(`{
-      const held = [];
-      const hold = (event) => event.data.type === 'earlier' && (event.stopImmediatePropagation(), held.push(event.data));
-      addEventListener('message', hold, true);
+      const held = new Set();
+      const data = Object.getOwnPropertyDescriptor(MessageEvent.prototype, 'data');
+      Object.defineProperty(MessageEvent.prototype, 'data', {
+        get() {
+          const message = data.get.call(this);
+          return message?.type === 'earlier' ? void held.add(message) : message;
+        },
+      });
+      window.isHolding = () => held.size > 0;
       window.release = () => {
-        removeEventListener('message', hold, true);
+        Object.defineProperty(MessageEvent.prototype, 'data', data);
         for (const data of held) dispatchEvent(new MessageEvent('message', { data }));
       };
     }`);
     await nodeOf(panel, 'hostile').click();
     await detailsOf(panel).getByRole('group', { name: 'Report' }).getByText('The long read is over.').waitFor();
+    await eventually(async () => assert.ok(await page.evaluate('isHolding()')));
     const transcript = panel.getByRole('region', { name: 'Transcript of hostile' });
     await transcript.hover();
     const scrollUpTo = (words: string) =>
@@ -184,8 +191,13 @@ describe('the run panel, while a run streams', function () {
     await editor().screenshot('transcript-loading');
     await editor().page.mouse.wheel(0, 1000);
     await transcript.getByText('Loading earlier entries').waitFor({ state: 'hidden' });
-    const steps = await transcript.locator('.row-text').allInnerTexts();
-    const reading = steps[steps.length >> 1]!;
+    const reading = await eventually(async () => {
+      const steps = await transcript.locator('.row-text').allInnerTexts();
+      const middle = steps[steps.length >> 1]!;
+      assert.ok(await isInView(middle));
+      return middle;
+    });
+    assert.ok(await panel.locator('.transcript[aria-busy=true]').count());
 
     await page.evaluate('release()');
     await panel.locator('.transcript[aria-busy=false]').waitFor();
