@@ -72,6 +72,7 @@ describe('reviewing parallel work', function () {
     await editor().page.getByRole('button', { name: 'Keep right' }).click();
     await activeTab('(conflict)').waitFor({ state: 'detached' });
     await eventually(async () => assert.equal(await row(/src\/cart.ts, modified/).count(), 2));
+    assert.equal(await row(/^Conflict in/).count(), 0);
   });
 
   it('shows the changes of an attempt that was left out', async () => {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { ReviewFile, ReviewHunk } from '../../staging/review-model';
+import type { RowShape } from '../reconcile';
 
 /** A file, or those of its hunks that a row or the cursor stands for. */
 export interface Part {
@@ -10,7 +11,7 @@ export interface Part {
 /** A row of the Changes tree. The commands in its menus get the row itself. */
 export interface Row {
   item: vscode.TreeItem & { label: string; description?: string };
-  children?(): Row[];
+  children?: Row[];
   run?: string;
   subTask?: string;
   attempt?: string;
@@ -18,6 +19,12 @@ export interface Row {
   conflict?: string;
   parts?: Part[];
 }
+
+/** The editor can redraw a row by itself only if it has an id, so any other row is known by all that it shows. */
+export const ROW_SHAPE: RowShape<Row> = {
+  idOf: ({ item }) => item.id ?? JSON.stringify(item),
+  lookOf: ({ item }) => item,
+};
 
 export const link = (command: string, ...args: unknown[]): vscode.Command => ({ title: '', command, arguments: args });
 

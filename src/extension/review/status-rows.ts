@@ -25,7 +25,7 @@ const MOST_UNFOLDED = 3;
 function folded(id: string, label: string, iconPath: vscode.ThemeIcon, rows: Row[], most = MOST_UNFOLDED): Row[] {
   if (rows.length <= most) return rows;
   const item = { id, label, iconPath, collapsibleState: vscode.TreeItemCollapsibleState.Collapsed };
-  return [{ item, children: () => rows }];
+  return [{ item, children: rows }];
 }
 
 function conflictRows(run: Run, conflicts: OpenConflict[]): Row[] {
@@ -65,6 +65,7 @@ function checkRows({ state, review }: Run): Row[] {
     const [words, iconPath] = CHECKS[check.status];
     const stale = staleFiles(state, check, accepted);
     const item = {
+      id: `check:${check.name}`,
       label: check.name,
       description: dotted(
         stale ? `stale, ${words} earlier` : words,

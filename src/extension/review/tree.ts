@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
 import { plural } from '../../protocol/format';
 import { isViewed } from '../../protocol/review';
+import type { Run } from '../../run/api';
 import type { App } from '../app';
+import { reconcile } from '../reconcile';
 import { fileRows, ROW_SCHEME, type Grouping } from './file-rows';
-import { wordsOf, type Row } from './row';
+import { ROW_SHAPE, wordsOf, type Row } from './row';
 import { rowsAbove, rowsBelow } from './status-rows';
 import type { ReviewWatcher } from './watcher';
 
@@ -24,7 +26,11 @@ function provideFileDecoration({ scheme, query }: vscode.Uri): vscode.FileDecora
 }
 
 export function registerTree(app: App, watcher: ReviewWatcher): void {
-  const changed = new vscode.EventEmitter<undefined>();
+  const changed = new vscode.EventEmitter<Row[] | undefined>();
+  const rowsOf = (run: Run | undefined): Row[] =>
+    run ? [...rowsAbove(run, watcher.conflicts(run)), ...fileRows(run, groupingOf(app)), ...rowsBelow(run)] : [];
+  /** Unset until the editor asks for rows, which it does only while the view shows. */
+  let shown: Row[] | undefined;
   const view = vscode.window.createTreeView<Row>('baton.changes', {
     canSelectMany: true,
     manageCheckboxStateManually: true,
@@ -33,11 +39,9 @@ export function registerTree(app: App, watcher: ReviewWatcher): void {
       // Left to itself, a screen reader gets the tooltip, which for a check is its raw output.
       getTreeItem: (row) => ({ accessibilityInformation: { label: wordsOf(row) }, ...row.item }),
       async getChildren(row) {
-        if (row) return row.children?.();
-        const run = await app.currentRun();
-        return run
-          ? [...rowsAbove(run, watcher.conflicts(run)), ...fileRows(run, groupingOf(app)), ...rowsBelow(run)]
-          : [];
+        if (row) return row.children;
+        await app.currentRun();
+        return (shown ??= rowsOf(app.current));
       },
     },
   });
@@ -59,7 +63,9 @@ export function registerTree(app: App, watcher: ReviewWatcher): void {
       if (contexts.get(key) !== value) void vscode.commands.executeCommand('setContext', `baton.${key}`, value);
       contexts.set(key, value);
     }
-    changed.fire(undefined);
+    const differing = shown && view.visible ? reconcile(shown, rowsOf(run), ROW_SHAPE) : undefined;
+    if (!differing) shown = undefined;
+    if (differing?.length !== 0) changed.fire(differing);
   }
 
   const groupBy = (grouping: Grouping) => () => app.context.workspaceState.update(GROUPING, grouping).then(refresh);
@@ -72,7 +78,9 @@ export function registerTree(app: App, watcher: ReviewWatcher): void {
     app.onDidSelectRun(refresh),
     watcher.onDidChange((run) => run === app.current && refresh()),
     view.onDidChangeCheckboxState(({ items }) => {
-      for (const [{ parts = [] }, state] of items) {
+      for (const [{ item, parts = [] }, state] of items) {
+        // The editor has drawn it so, whether or not the run takes it.
+        item.checkboxState = state;
         const paths = parts.map(({ file }) => file.path);
         app.current?.review.setViewed(paths, state === vscode.TreeItemCheckboxState.Checked).catch((error: unknown) => {
           app.showError(error);

@@ -45,9 +45,10 @@ export class ReviewWatcher {
     );
   }
 
-  /** As last found. */
+  /** As last found, less those that have been settled since. */
   conflicts(run: Run): OpenConflict[] {
-    return this.#conflicts.get(run) ?? [];
+    const { conflicts } = run.state.review;
+    return (this.#conflicts.get(run) ?? []).filter(({ id, by }) => !by || conflicts.some((open) => open.id === id));
   }
 
   async conflict(run: Run, id: string | undefined): Promise<OpenConflict | undefined> {
@@ -72,7 +73,7 @@ export class ReviewWatcher {
     const recheck = throttled(() => this.#recheck(run), RECHECK_MS);
     const unsubscribe = run.subscribe(({ kind }) => {
       if (SHOWN.has(kind)) redraw.schedule();
-      if (MAY_CONFLICT.has(kind) || (kind === 'reviewed' && this.conflicts(run).length)) recheck.schedule();
+      if (MAY_CONFLICT.has(kind) || (kind === 'reviewed' && this.#conflicts.get(run)?.length)) recheck.schedule();
     });
     redraw.schedule();
     recheck.schedule();

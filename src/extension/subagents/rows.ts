@@ -13,6 +13,7 @@ import {
 import type { Attempt, RunState, RunSummary, SubTask } from '../../protocol/state';
 import type { Target } from '../../protocol/task-view';
 import { tokensOf, totalUsage } from '../../protocol/usage';
+import type { RowShape } from '../reconcile';
 
 export interface Row extends Target {
   run: string;
@@ -26,6 +27,8 @@ export interface Row extends Target {
   /** Empty for a run that is not open, as they need its journal. */
   children: Row[];
 }
+
+export const ROW_SHAPE: RowShape<Row> = { idOf: ({ id }) => id, lookOf: ({ children, ...own }) => own };
 
 const joined = (...parts: (string | false | 0 | undefined)[]): string => parts.filter(Boolean).join(' · ');
 

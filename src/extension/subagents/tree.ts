@@ -3,8 +3,8 @@ import { formatMoment, messageOf } from '../../protocol/format';
 import type { Progress } from '../../protocol/progress';
 import type { RunSummary } from '../../protocol/state';
 import type { App } from '../app';
-import { reconcile } from './reconcile';
-import { type Row, rowsOfRun, runRow, summaryRow } from './rows';
+import { reconcile } from '../reconcile';
+import { type Row, ROW_SHAPE, rowsOfRun, runRow, summaryRow } from './rows';
 
 const REDRAW_MS = 500;
 const RELIST_MS = 5000;
@@ -86,7 +86,7 @@ class SubagentsTree implements vscode.TreeDataProvider<Item> {
     this.#timer = undefined;
     if (!this.#shown || !this.view.visible) return;
     const rows = this.#rows();
-    const changed = reconcile(this.#shown, rows);
+    const changed = reconcile(this.#shown, rows, ROW_SHAPE);
     if (!changed) this.#shown = rows;
     if (changed?.length !== 0) this.#changed.fire(changed);
     // The times of running rows move on even while no event arrives.

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { statusOf } from '../../../src/extension/status';
-import { reconcile } from '../../../src/extension/subagents/reconcile';
-import { rowsOfRun, runRow, type Row } from '../../../src/extension/subagents/rows';
+import { reconcile } from '../../../src/extension/reconcile';
+import { ROW_SHAPE, rowsOfRun, runRow, type Row } from '../../../src/extension/subagents/rows';
 import { queueOf } from '../../../src/extension/task/queue';
 import type { EventBody, Origin } from '../../../src/protocol/events';
 import type { SubTaskSpec } from '../../../src/protocol/plan';
@@ -86,10 +86,10 @@ describe('the Subagents tree', () => {
     const rows = (now: number) => [{ ...runRow(run.state), children: rowsOfRun(run.state, now) }];
     run.start('api');
     const shown = rows(1000);
-    assert.deepEqual(reconcile(shown, rows(1000)), []);
-    assert.deepEqual(outline(reconcile(shown, rows(2000)) ?? []), ['api']);
+    assert.deepEqual(reconcile(shown, rows(1000), ROW_SHAPE), []);
+    assert.deepEqual(outline(reconcile(shown, rows(2000), ROW_SHAPE) ?? []), ['api']);
     assert.match(shown[0]?.children[0]?.description ?? '', /^2/);
-    assert.equal(reconcile(shown, []), undefined);
+    assert.equal(reconcile(shown, [], ROW_SHAPE), undefined);
   });
 
   it('stops the clock while the run is paused', () => {
@@ -97,6 +97,22 @@ describe('the Subagents tree', () => {
     run.start('api');
     run.emit({ kind: 'runPaused', reason: 'interrupted', cause: '' }, 3000);
     assert.match(rowsOfRun(run.state, 900_000)[0]?.description ?? '', /^3\.0s · .*Paused/);
+  });
+});
+
+describe('redrawing a tree', () => {
+  const shape = { idOf: ({ id }) => id, lookOf: ({ label }) => label };
+  const tree = (label: string, hunks: string[]) => [
+    { id: 'group', label: 'api', hunks, children: [{ id: 'file', label, hunks }] },
+  ];
+
+  it('keeps the rows that the editor holds, and gives them what their commands act on now', () => {
+    const shown = tree('a.ts', ['old']);
+    const [file] = shown[0].children;
+    assert.deepEqual(reconcile(shown, tree('a.ts', ['new']), shape), []);
+    assert.deepEqual([shown[0].hunks, file.hunks], [['new'], ['new']]);
+    assert.equal(reconcile(shown, tree('a.ts, accepted', ['new']), shape)[0], file);
+    assert.equal(file.label, 'a.ts, accepted');
   });
 });
 
