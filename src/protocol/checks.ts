@@ -18,6 +18,8 @@ export interface ChecksStarted {
   kind: 'checksStarted';
   view: string;
   since: number;
+  /** The blob with the names of the workspace's files. */
+  listing: Version;
   /** The checks that are defined now. The results of any others are dropped. */
   names: string[];
   /** What the view stages. */
@@ -36,6 +38,7 @@ export type ChecksEvent =
 export interface CheckedView {
   view: string;
   since: number;
+  listing: Version;
   heads: Map<string, Version>;
   found: Map<string, Version>;
   changed: string[];
@@ -51,10 +54,18 @@ export function applyChecksEvent(state: RunState, event: RunEvent): void {
   const record = (check: CheckResult) =>
     checks.set(check.name, { ...check, changed: checked?.changed.length ? checked.changed : undefined });
   if (event.kind === 'checksStarted') {
-    const { view, since, heads, found, names } = event;
+    const { view, since, listing, heads, found, names } = event;
     for (const name of checks.keys()) if (!names.includes(name)) checks.delete(name);
     const workspaceRevision = checked?.workspaceRevision ?? 0;
-    state.checked = { view, since, heads: new Map(heads), found: new Map(found), changed: [], workspaceRevision };
+    state.checked = {
+      view,
+      since,
+      listing,
+      heads: new Map(heads),
+      found: new Map(found),
+      changed: [],
+      workspaceRevision,
+    };
   }
   if (event.kind === 'checked') record(event.check);
   if (event.kind === 'workspaceChanged' && checked) {

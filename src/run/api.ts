@@ -92,7 +92,7 @@ export interface Run {
 
   /** Runs the checks on the whole proposal, or on exactly what the user accepted or is about to apply. */
   check(on: 'proposal' | 'accepted', options?: { fresh?: boolean; selection?: Selection }): Promise<void>;
-  /** Makes the checks stale if these workspace files have changed since. The default is the files that the run knows. */
+  /** Makes the checks stale if these workspace files have changed since. By default it looks at them all. */
   noticeChanges(paths?: readonly string[]): Promise<void>;
   /** Runs one evaluator, or all that apply, on a sub-task that has ended. */
   evaluate(subTask: string, evaluator?: string | AddedEvaluator): Promise<void>;

@@ -1,4 +1,4 @@
-/** What the checks run on, and whether the workspace beneath it has changed since. Only named files are looked at. */
+/** What the checks run on, and whether the workspace beneath it has changed since. */
 import type { CheckedView, ChecksStarted } from '../protocol/checks';
 import { changesOf, pathsOf, type Version } from '../protocol/review-files';
 import { readCurrent } from '../staging/apply';
@@ -7,7 +7,7 @@ import { lstatOf, nearestFolder, readBuffer, readWorkspace, statOnDisk } from '.
 import { mergeChange } from '../staging/merge';
 import type { StagedView } from '../staging/staged-view';
 import type { Staging } from '../staging/staging';
-import { absolutePath, contains, type Workspace } from '../staging/workspace';
+import type { Workspace } from '../staging/workspace';
 
 /** One file is enough to make a result stale, so a switch of branch need not fill the journal. */
 const MOST_LISTED = 100;
@@ -21,7 +21,11 @@ export async function freezeView(staging: Staging, view: StagedView, names: stri
     base === head ? [] : [[path, head]],
   );
   const since = Date.now();
-  const [files, current] = await Promise.all([view.overlay(), readCurrent(staging, changes)]);
+  const [files, current, listing] = await Promise.all([
+    view.overlay(),
+    readCurrent(staging, changes),
+    import('./workspace-listing').then(({ storeListing }) => storeListing(staging)),
+  ]);
   const overlay = new Map(files);
   for (const change of changes) {
     if (current.at(change.from ?? change.path) === change.before) continue;
@@ -31,7 +35,15 @@ export async function freezeView(staging: Staging, view: StagedView, names: stri
   const found = new Map(changes.flatMap(pathsOf).map((path) => [path, current.at(path)]));
   for (const path of workspace.buffers?.paths() ?? [])
     if (!found.has(path)) found.set(path, versionOf(overlay.get(path) ?? undefined));
-  const started: ChecksStarted = { kind: 'checksStarted', view: fingerprint, since, names, heads, found: [...found] };
+  const started: ChecksStarted = {
+    kind: 'checksStarted',
+    view: fingerprint,
+    since,
+    listing,
+    names,
+    heads,
+    found: [...found],
+  };
   return { started, overlay };
 }
 
@@ -45,36 +57,33 @@ async function hasChanged(workspace: Workspace, { since, found, heads }: Checked
   return !stats || Math.floor(stats.ctimeMs) > since;
 }
 
-/** The files that the run has read or changed, and those with unsaved typing. */
-function knownFiles({ workspace, journal }: Staging, { found }: CheckedView): string[] {
-  const pinned = [...journal.state.review.layers.values()].flatMap(({ files }) =>
-    [...files].flatMap(([path, { base }]) => (base === null ? [] : [path])),
-  );
-  return [...pinned, ...found.keys(), ...(workspace.buffers?.paths() ?? [])];
-}
-
-/** Journals which files differ from what the latest checks saw, among `reported` or else those that the run knows. */
+/** Journals which files differ from what the latest checks saw, among `reported` or else in the whole workspace. */
 export async function noticeChanges(staging: Staging, reported?: readonly string[]): Promise<void> {
   const { workspace, journal } = staging;
   const { checked } = journal.state;
   if (!checked) return;
+  const { found, listing, since } = checked;
+  const { changesAfter, outputFilter } = await import('./workspace-listing');
   const isOutput = await outputFilter(staging);
-  const candidates = [...new Set([...checked.changed, ...(reported ?? knownFiles(staging, checked))])].toSorted();
+  const scanned = new Set(reported || !listing ? [] : await changesAfter(staging, listing, since, isOutput));
+  const suspects = reported ?? [...scanned, ...found.keys(), ...(workspace.buffers?.paths() ?? [])];
+  const candidates = [...new Set([...checked.changed, ...suspects])].toSorted();
+  const differs = (path: string) => hasChanged(workspace, checked, path).catch(() => true);
   // Those that cannot be seen to change back come first, so that the cut never loses them all.
-  const others = candidates.filter((path) => !checked.found.has(path) && !isOutput(path));
   const paths: string[] = [];
-  for (const path of [...others, ...candidates.filter((candidate) => checked.found.has(candidate))])
-    if (paths.length < MOST_LISTED && (await hasChanged(workspace, checked, path).catch(() => true))) paths.push(path);
+  for (const path of candidates)
+    if (
+      paths.length < MOST_LISTED &&
+      !found.has(path) &&
+      !isOutput(path) &&
+      (scanned.has(path) || (await differs(path)))
+    )
+      paths.push(path);
+  for (const path of candidates)
+    if (paths.length < MOST_LISTED && found.has(path) && (await differs(path))) paths.push(path);
   if (paths.join('\0') === checked.changed.join('\0')) return;
   await journal.hold(async () => {
     if (journal.state.checked === checked) journal.emit({ kind: 'workspaceChanged', paths });
     else await noticeChanges(staging, reported);
   });
-}
-
-/** Builds, logs and git's own data change all the time, and are no edit. */
-async function outputFilter({ workspace, journal }: Staging): Promise<(path: string) => boolean> {
-  const isIgnored = await (await import('../shell/ignored')).ignoredOnDisk(workspace);
-  return (path) =>
-    /(^|\/)\.git(\/|$)/.test(path) || isIgnored(path) || contains(journal.folder, absolutePath(workspace, path));
 }

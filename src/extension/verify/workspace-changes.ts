@@ -20,7 +20,7 @@ async function tell(run: Run): Promise<void> {
   for (const [key, file] of batch) if (files.get(key) === file) files.delete(key);
 }
 
-/** Also looks at the files that the run knows, which may have changed while the editor was closed. */
+/** Also looks through the workspace, which may have changed while the editor was closed. */
 export async function catchUpOnChanges(run: Run): Promise<void> {
   await tell(run);
   await run.noticeChanges();

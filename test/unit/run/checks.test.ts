@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { isUnchecked, staleFiles } from '../../../src/protocol/checks';
@@ -218,6 +218,31 @@ describe('stale checks', () => {
     for (const path of written) save(path, '');
     rmSync(join(root, 'old.txt'));
     assert.deepEqual(await staleBy([...written, 'old.txt', 'same.txt']), ['new.txt', 'old.txt']);
+  });
+
+  it('are found with no watcher in files that the run never saw, as after a switch of branch', async () => {
+    const files = { 'lib/edited.txt': '', 'lib/gone.txt': '', 'lib/same.txt': '', 'from/moved.txt': '' };
+    const { propose, statuses, staleBy, save, root } = project(
+      { ...files, 'lib/.gitignore': '*.log' },
+      { test: 'true' },
+    );
+    await propose('one', { 'new/a.txt': '1' });
+    await statuses();
+    for (const path of ['dist/out.js', 'node_modules/x', 'lib/run.log', '.git/index']) save(path, '');
+    assert.deepEqual(await staleBy(), []);
+    save('lib/edited.txt', 'theirs');
+    save('added.txt', '');
+    rmSync(join(root, 'lib/gone.txt'));
+    renameSync(join(root, 'from'), join(root, 'to'));
+    assert.deepEqual(await staleBy(), [
+      'added.txt',
+      'from/moved.txt',
+      'lib/edited.txt',
+      'lib/gone.txt',
+      'to/moved.txt',
+    ]);
+    await statuses();
+    assert.deepEqual(await staleBy(), []);
   });
 
   it('are found with no watcher in the files that the run read or changed, and see what Apply would write', async () => {
