@@ -9,7 +9,6 @@ import { loadRoster } from '../roster/load';
 import { createShell } from '../shell/shell';
 import { createStaging } from '../staging/staging';
 import { bashTool } from '../tools/bash';
-import { isSecret } from '../tools/secrets';
 import type { Tool } from '../tools/tool';
 import { webSearchTool } from '../tools/web-search';
 import type { Additions } from './additions';
@@ -55,8 +54,8 @@ export function openWorkshop(
   options: () => RunOptions,
 ) {
   const { workspace } = host;
-  const staging = createStaging(workspace, journal, isSecret);
-  const shell = createShell({ workspace, folder: journal.folder, home, isSecret });
+  const staging = createStaging(workspace, journal);
+  const shell = createShell({ workspace, folder: journal.folder, home });
   const approvals = createApprovals(journal, host, home, options);
   const commands: CommandHost = {
     shell,

@@ -63,7 +63,11 @@ export const startFailure = (scratch: string): string | undefined =>
 export async function redactedGit(job: Job, index: number): Promise<MountPoint[]> {
   const [root, folder] = [job.stack.roots[index], join(job.scratch, `git-${index}`)];
   const originals = root && (await job.repositories[index]?.writeRedacted(folder, hiddenIn(root, job.hidden)));
-  return [...(originals ?? [])].map(([name, at]) => ({ at, args: ['--ro-bind', join(folder, name)] }));
+  // Git writes to `info` as it packs.
+  return [...(originals ?? [])].map(([name, at]) => ({
+    at,
+    args: [name === 'info' ? '--bind' : '--ro-bind', join(folder, name)],
+  }));
 }
 
 /** `own` puts the view in place of each root; `writableCaches` are the tool caches that it covers too. */

@@ -1,7 +1,9 @@
 /** What commands need of the user's repository. Git itself is only ever asked to read it. */
-import { existsSync, readFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { copyFile, cp, mkdir, readFile, realpath, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { SECRET_FILES, SECRET_TEMPLATES } from '../protocol/secrets';
+import { contains } from '../staging/workspace';
 import { hostEnvironment } from './environment';
 import { statOf } from './files';
 import { execute } from './process';
@@ -19,12 +21,29 @@ export interface Repository {
   tracked(): Promise<ReadonlySet<string>>;
   /**
    * Writes to `folder` those of git's files that would give away a secret, and lists the originals by name: the config
-   * without its logins, and an index in which the `hidden` files do not look deleted, as a diff would print them.
+   * without its logins, an index in which the `hidden` files do not look deleted, as a diff would print them, and an
+   * `info` folder by which no patch shows a secret file's lines.
    */
   writeRedacted(folder: string, hidden: readonly string[]): Promise<Map<string, string>>;
 }
 
 export const GIT_LOGINS = /(?<=:\/\/)(?<!ssh:\/\/)[^\s/@]+@|^\s*extraheader\s*=.*$/gim;
+
+const attribute = (setting: string) => (glob: string) =>
+  `**/${glob.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`)} ${setting}\n`;
+/** Git takes these files for binary, so a log or a diff names them and prints none of their lines, in any commit. */
+const NO_SECRET_PATCHES = [...SECRET_FILES.map(attribute('-diff')), ...SECRET_TEMPLATES.map(attribute('!diff'))].join(
+  '',
+);
+
+/** Attributes here outrank the project's own, such as a driver that decrypts files for a diff. */
+function writeInfo(original: string, copy: string): void {
+  mkdirSync(copy, { recursive: true });
+  for (const name of ['exclude', 'sparse-checkout', 'grafts'])
+    if (existsSync(join(original, name))) copyFileSync(join(original, name), join(copy, name));
+  const own = existsSync(join(original, 'attributes')) ? readFileSync(join(original, 'attributes'), 'utf8') : '';
+  writeFileSync(join(copy, 'attributes'), `${own}\n${NO_SECRET_PATCHES}`);
+}
 
 export async function findRepository(root: string): Promise<Repository | undefined> {
   const git = async (args: string[], env?: NodeJS.ProcessEnv) => {
@@ -59,9 +78,12 @@ export async function findRepository(root: string): Promise<Repository | undefin
     tracked,
     async writeRedacted(folder, hidden) {
       const originals = new Map<string, string>();
+      const info = join(common, 'info');
+      writeInfo(info, join(folder, 'info'));
+      // Outside the workspace, a missing folder cannot be made to mount on.
+      if (existsSync(info) || contains(root, common)) originals.set('info', info);
       const config = readFileSync(join(common, 'config'), 'utf8');
       if (config.search(GIT_LOGINS) >= 0) {
-        await mkdir(folder, { recursive: true });
         await writeFile(join(folder, 'config'), config.replace(GIT_LOGINS, ''));
         originals.set('config', join(common, 'config'));
       }
@@ -94,7 +116,7 @@ export async function writePrivateGit(
   await copyFile(join(common, 'config'), join(folder, 'config'));
   const copies = [
     ...['HEAD', 'index'].map((name) => [own, name] as const),
-    ...['refs', 'packed-refs', 'reftable', 'shallow', 'info'].map((name) => [common, name] as const),
+    ...['refs', 'packed-refs', 'reftable', 'shallow'].map((name) => [common, name] as const),
   ];
   for (const [from, name] of copies.filter((path) => existsSync(join(...path)))) {
     await cp(join(from, name), join(folder, name), { recursive: true, dereference: true, preserveTimestamps: true });

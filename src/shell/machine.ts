@@ -34,7 +34,7 @@ function isRunning(pid: number): boolean {
   }
 }
 
-export async function startMachine({ workspace, isSecret, ...options }: ShellOptions): Promise<Machine> {
+export async function startMachine({ workspace, ...options }: ShellOptions): Promise<Machine> {
   const outermost = {
     roots: workspace.roots.filter(
       (root) => !workspace.roots.some((other) => other.path !== root.path && contains(other.path, root.path)),
@@ -73,7 +73,7 @@ export async function startMachine({ workspace, isSecret, ...options }: ShellOpt
     places,
     runFolder,
     repositories,
-    secrets: secretFinder(roots, isSecret, [places.home, folder]),
+    secrets: secretFinder(roots, [places.home, folder]),
     // The backend prepares each list of removals once.
     without: (paths) =>
       paths.join('\0') === lastWithout.removed.join('\0') ? lastWithout : (lastWithout = { removed: paths }),

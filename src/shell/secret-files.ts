@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isSecret } from '../protocol/secrets';
 import { breathe, childPath, entriesOf, statOf } from './files';
 import { GIT_LOGINS } from './git';
 import { DEPENDENCY_FOLDERS } from './ignored';
@@ -28,7 +29,7 @@ function isHarmless(path: string, file: string): boolean {
 }
 
 /** Lists the workspace's secret files. After the first call, it reads only the folders that changed. */
-export function secretFinder(roots: readonly Root[], isSecret: (path: string) => boolean, skipped: string[]) {
+export function secretFinder(roots: readonly Root[], skipped: string[]) {
   const unread = (stored: string, path: string): Folder => ({ stored, path, secrets: [], folders: new Map() });
   // Commands get a copy of these without the logins.
   const redacted = new Set(roots.map(({ prefix }) => childPath(prefix, '.git/config')));

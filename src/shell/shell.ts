@@ -15,8 +15,6 @@ export interface ShellOptions {
   folder: string;
   /** Baton's per-user folder, which commands cannot read. */
   home: string;
-  /** Files for which this holds are hidden from commands. */
-  isSecret: (path: string) => boolean;
   backend?: BackendChoice;
 }
 
@@ -74,7 +72,7 @@ export type Inheritance = 'proposal' | 'installsOnly' | 'nothing' | { attempt: s
 export interface Shell {
   readonly workspace: Workspace;
   backend(): Promise<BackendInfo>;
-  /** The workspace's files that `isSecret` hides. */
+  /** The workspace's secret files, which are hidden from commands. */
   secrets(): Promise<string[]>;
   /** Call it when an attempt's layer branches, so that its ignored output is as old as its files. */
   branch(attempt: string): void;

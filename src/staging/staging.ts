@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Origin } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import { isUnmerged, type LayerState, type ReviewState } from '../protocol/review';
+import { isSecret } from '../protocol/secrets';
 import { openBlobs, type Blobs } from './blobs';
 import { describeClashes } from './conflict-text';
 import { filesOf } from './hunks';
@@ -42,8 +43,7 @@ export interface Staging {
 
 const MAX_REJECTED_CHARS = 12_000;
 
-/** The lines of a file for which `isSecret` holds are left out of what agents are told about rejections. */
-export function createStaging(workspace: Workspace, journal: Journal, isSecret?: (path: string) => boolean): Staging {
+export function createStaging(workspace: Workspace, journal: Journal): Staging {
   const blobs = openBlobs(journal.folder);
   const review = (): ReviewState => journal.state.review;
   const layers = new Map<string | undefined, AttemptLayer>();
@@ -127,7 +127,7 @@ export function createStaging(workspace: Workspace, journal: Journal, isSecret?:
     for (const { path, subTasks, excerpt, at } of review().rejections.values()) {
       if (at < since || (subTask !== undefined && !subTasks.includes(subTask))) continue;
       if (text.length > MAX_REJECTED_CHARS) text += text.includes(`\n\n${path}`) ? '' : `\n\n${path}`;
-      else text += `\n\n${path}:\n${isSecret?.(path) ? excerpt.split('\n')[0] : excerpt}`;
+      else text += `\n\n${path}:\n${isSecret(path) ? excerpt.split('\n')[0] : excerpt}`;
     }
     return text
       ? `The user rejected these changes, so they are not in the files. Do not make them again unless asked.${text}`

@@ -1,7 +1,7 @@
 /** What one agent may read, change and run. The gate hands these checks to its tools. */
 import type { Layer } from '../staging/view';
 import { covers, pathMatcher, patternsFor, refusing, takesPaths } from './rules';
-import { isSecret } from './secrets';
+import { isSecret } from '../protocol/secrets';
 import type { Permission, ToolContext } from './tool';
 
 export interface Policy {

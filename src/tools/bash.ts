@@ -5,7 +5,7 @@ import type { Change } from '../shell/changes';
 import { parseCommand } from '../shell/parse';
 import { namedBy, stagedRecipe } from '../shell/recipe';
 import type { AttemptOutcome, Shell } from '../shell/shell';
-import { isSecret } from './secrets';
+import { isSecret } from '../protocol/secrets';
 import { defineTool, type ToolContext } from './tool';
 
 const DEFAULT_TIMEOUT_MS = 120_000;

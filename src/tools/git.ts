@@ -5,7 +5,7 @@ import { absolutePath, foldersAbove, locate } from '../staging/workspace';
 import { numbered } from './excerpt';
 import { decodeFile } from './files';
 import { capture } from './process';
-import { isSecret } from './secrets';
+import { isSecret } from '../protocol/secrets';
 import { defineTool, type ToolContext } from './tool';
 import { pageOfText, withheldNote } from './wording';
 

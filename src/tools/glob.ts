@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { someOf } from '../protocol/format';
 import { scopeOf } from './search/scope';
 import type { Searcher } from './search/searcher';
-import { isSecret } from './secrets';
+import { isSecret } from '../protocol/secrets';
 import { defineTool } from './tool';
 
 const MAX_PATHS = 250;

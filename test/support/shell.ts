@@ -3,7 +3,6 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { createShell } from '../../src/shell/shell';
 import { bashTool } from '../../src/tools/bash';
-import { isSecret } from '../../src/tools/secrets';
 import { stage, textIn } from './staging';
 import { gateOn } from './tool-context';
 
@@ -34,7 +33,6 @@ export function shellOn(project: ReturnType<typeof stage>, backend?, options = {
     workspace: staging.workspace,
     folder: journal.folder,
     home: journal.folder,
-    isSecret,
     backend,
     ...options,
   });

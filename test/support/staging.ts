@@ -5,7 +5,6 @@ import { createReview } from '../../src/staging/review';
 import { createStaging } from '../../src/staging/staging';
 import { folderWorkspace } from '../../src/staging/workspace';
 import { scratchFolder, writeFiles, type Files } from './files';
-import { isSecret } from '../../src/tools/secrets';
 
 export const numbered = (count: number, changes: Record<number, string> = {}) =>
   Array.from({ length: count }, (_, index) => `${changes[index + 1] ?? `line ${index + 1}`}\n`).join('');
@@ -28,7 +27,7 @@ export function stage(files: Files = {}, buffers?: Map<string, string>) {
 
   function reopen() {
     const journal = openJournal(join(folder, 'run'), 'run');
-    const staging = createStaging(workspace, journal, isSecret);
+    const staging = createStaging(workspace, journal);
     let calls = 0;
 
     async function attempt(subTask: string, options?: { from?: string; id?: string }) {

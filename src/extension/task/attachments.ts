@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { MAX_ATTACHMENT_BYTES } from '../../protocol/attachments';
 import type { Attachment } from '../../protocol/input';
 import { decodeImage } from '../../staging/image';
-import { isSecret } from '../../tools/secrets';
+import { isSecret } from '../../protocol/secrets';
 import { plainText } from '../app';
 import { answered } from '../prompts';
 import { pathOfUri } from '../review/workspace';

@@ -7,7 +7,6 @@ import { findBash } from '../../shell/environment';
 import { removeTree } from '../../shell/files';
 import { createShell } from '../../shell/shell';
 import type { Workspace } from '../../staging/workspace';
-import { isSecret } from '../../tools/secrets';
 import { ActionableError, plainText, type App } from '../app';
 import { editorWorkspace } from '../review/workspace';
 
@@ -18,7 +17,7 @@ function shellFor(workspace: Workspace, folder: string) {
       command: 'workbench.trust.manage',
     });
   }
-  return createShell({ workspace, folder, home: batonHome(), isSecret });
+  return createShell({ workspace, folder, home: batonHome() });
 }
 
 export async function openTerminal(app: App, run: Run): Promise<void> {

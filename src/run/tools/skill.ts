@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { headline } from '../../protocol/format';
 import type { Skill } from '../../roster/definitions';
 import { decodeText } from '../../staging/text';
-import { isSecret } from '../../tools/secrets';
+import { isSecret } from '../../protocol/secrets';
 import { defineTool } from '../../tools/tool';
 
 const MAX_BYTES = 200_000;

@@ -5,7 +5,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { isWithin } from '../../protocol/paths';
 import type { View } from '../../staging/view';
 import { type Workspace, workspacePath } from '../../staging/workspace';
-import { isSecret } from '../secrets';
+import { isSecret } from '../../protocol/secrets';
 import type { ToolContext } from '../tool';
 import { NOT_UTF8, overlayAsUtf8 } from './legacy';
 import { type Found, searchTree } from './passes';

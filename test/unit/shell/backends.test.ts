@@ -317,6 +317,20 @@ for (const backend of ['overlay', 'copy', 'unconfined'] as const) {
       );
     });
 
+    it("keeps a secret's lines out of git's patches, also one that is long gone", async () => {
+      const files = { 'old/Prod.PEM': 'hush1\n', 'a/.aws/x/config': 'hush2\n', '.env': 'S=hush3\n' };
+      const { root, agent, save } = repository({ ...files, '.env.example': 'S=fill\n', '.gitattributes': '* diff\n' });
+      git(root, 'rm -rq old a');
+      commitAll(root);
+      save('.git/info/exclude', 'mine.txt\n');
+      save('mine.txt', '');
+      const a = await agent();
+      const shown = await a.sh('git gc -q; git log -p; git show HEAD~; git grep hush HEAD~; git status --short');
+      assert.doesNotMatch(shown, /hush\d|mine\.txt|error/);
+      assert.match(shown, /\+S=fill[^]*old\/Prod\.PEM differ/);
+      assert.match(git(root, 'log -p'), /hush1/);
+    });
+
     if (backend === 'unconfined') {
       it('does not follow a link that takes the place of the copy', async () => {
         const { agent, root, folder } = project();

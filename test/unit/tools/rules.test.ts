@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { covers, pathMatcher, refusing } from '../../../src/tools/rules';
-import { isSecret } from '../../../src/tools/secrets';
+import { isSecret } from '../../../src/protocol/secrets';
 
 const use = (tool: string, ...parts: string[]) => ({ tool, subject: parts.join(' && '), parts });
 
