@@ -1,5 +1,6 @@
 /** The webview's copy of a run, kept current by the same reducer as the engine's. */
 import { useEffect, useSyncExternalStore } from 'react';
+import type { RunEvent } from '../../src/protocol/events';
 import { applyEvent } from '../../src/protocol/reducer';
 import type { RunState } from '../../src/protocol/state';
 import { missingOf, takePage } from '../../src/protocol/transcript-pages';
@@ -17,13 +18,28 @@ interface View {
 }
 
 let view: View = { loaded: false };
+/** Counts the batches that only made text longer. Those redraw transcripts, and nothing else. */
+let flow = 0;
 const listeners = new Set<() => void>();
 const watchers = new Set<readonly string[]>();
 const watched = () => new Set([...watchers].flat());
 
+const notify = () => listeners.forEach((listener) => listener());
+
 function publish(run: RunState | undefined): void {
   view = { loaded: true, run };
-  listeners.forEach((listener) => listener());
+  notify();
+}
+
+/** Whether the event changed anything outside its transcript. */
+function take(run: RunState, event: RunEvent): boolean {
+  const { kind, attempt = '' } = event;
+  const action = run.attempts.get(attempt)?.action;
+  const continues = kind === 'toolOutput' || (kind === 'streamed' && run.transcripts.get(attempt)?.draft.length);
+  applyEvent(run, event);
+  // Its events come without their content until a view asks for it.
+  if (kind === 'attemptStarted') run.transcripts.delete(attempt);
+  return !continues || run.attempts.get(attempt)?.action !== action;
 }
 
 const feed = openChannel<never, FeedMessage>();
@@ -31,12 +47,9 @@ feed.on('snapshot', ({ state }) => publish(state && unpack(state)));
 feed.on('events', ({ events }) => {
   const { run } = view;
   if (!run) return;
-  for (const event of events) {
-    applyEvent(run, event);
-    // Its events come without their content until a view asks for it.
-    if (event.kind === 'attemptStarted' && event.attempt) run.transcripts.delete(event.attempt);
-  }
-  publish(run);
+  if (events.map((event) => take(run, event)).includes(true)) return publish(run);
+  flow++;
+  notify();
 });
 feed.on('transcripts', ({ transcripts }) => {
   const wanted = watched();
@@ -58,7 +71,7 @@ function subscribe(listener: () => void): () => void {
   return () => listeners.delete(listener);
 }
 
-/** The run that is shown. The component renders again after each batch of events. */
+/** The run that is shown. The component renders again after each batch of events, unless only text flowed. */
 export const useRun = (): View => useSyncExternalStore(subscribe, () => view);
 
 let announcing = false;
@@ -79,6 +92,7 @@ function announceWatched(): void {
 
 /** Keeps these attempts' transcripts in `run.transcripts` while the component is mounted. Says whether none is cut. */
 export function useTranscripts(run: RunState, attempts: readonly string[]): boolean {
+  useSyncExternalStore(subscribe, () => flow);
   const key = JSON.stringify(attempts);
   useEffect(() => {
     const watcher: string[] = JSON.parse(key);

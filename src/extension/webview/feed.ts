@@ -26,6 +26,8 @@ export function openFeed(
   let batch: RunEvent[] = [];
   /** Where each attempt's latest event stands in the batch. */
   const latest = new Map<string | undefined, number>();
+  /** What each attempt streamed with its latest event. More of the same changes nothing but its transcript. */
+  const streaming = new Map<string | undefined, string | undefined>();
   const timers = new Map<number, NodeJS.Timeout>();
 
   function stopTimers(): void {
@@ -43,6 +45,9 @@ export function openFeed(
   post({ type: 'snapshot', state: pack({ ...run.state, transcripts: lastPage(run.state, shown) }) });
   const unsubscribe = run.subscribe((full) => {
     const isShown = full.attempt === undefined || watched.has(full.attempt);
+    const part = full.kind === 'streamed' ? full.part : undefined;
+    if (!isShown && part && part === streaming.get(full.attempt)) return;
+    streaming.set(full.attempt, part);
     const event = isShown ? full : withoutContent(full);
     if (!event) return;
     const position = latest.get(event.attempt) ?? -1;

@@ -46,6 +46,15 @@ describe('the run feed', () => {
     assert.equal(replay(messages).transcripts.get('b')?.draft[0]?.text, 'the words of b');
   });
 
+  it('sends nothing more while an agent that is not on screen keeps writing', () => {
+    const { run, feed, messages } = twoAgents(['a']);
+    for (let at = 1; at < 5; at++) {
+      run.emit(at, { kind: 'streamed', attempt: 'b', part: 'text', text: 'x' });
+      feed.flush();
+    }
+    assert.equal(messages.filter(({ type }) => type === 'events').length, 1);
+  });
+
   it('joins the deltas of agents that stream at once', () => {
     const { run, feed, messages } = twoAgents(['a', 'b']);
     for (let index = 0; index < 500; index++)
