@@ -18,9 +18,9 @@ export function formatSpend(usage: Usage): string {
     : `${formatTokens(tokensOf(usage))} tokens`;
 }
 
-export function formatDuration(ms: number): string {
+export function formatDuration(ms: number, tenths = true): string {
   const seconds = Math.round(ms / 1000);
-  if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;
+  if (tenths && ms < 9950) return `${(ms / 1000).toFixed(1)}s`;
   if (seconds < 60) return `${seconds}s`;
   const minutes = Math.floor(seconds / 60);
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { batonHome } from '../../src/run/home';
 import { eventually } from '../support/eventually';
@@ -70,6 +71,8 @@ describe('the language server', function () {
     await show(write('other.yaml', 'a: 1'));
     await show(write('notes.md', '# Notes'));
     await eventually(() => assert.ok(vscode.extensions.getExtension('baton.baton')!.isActive));
+    // A start that should not happen gives nothing to wait for.
+    await sleep(1000);
     assert.ok(!isRunning());
     document = await show(write('.baton/agents.yaml', TEXT));
     await eventually(async () => assert.equal((await ask('CodeLens', document.uri)).length, 2));

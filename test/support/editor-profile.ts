@@ -27,6 +27,7 @@ export interface ProfileOptions {
 const QUIET = {
   'workbench.startupEditor': 'none',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.activityBar.iconClickBehavior': 'focus',
   'workbench.enableExperiments': false,
   'workbench.reduceMotion': 'on',
   'workbench.welcomePage.walkthroughs.openOnInstall': false,

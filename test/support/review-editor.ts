@@ -49,4 +49,7 @@ export async function onlyChanges(editor: Editor, only = true): Promise<void> {
   }
 }
 
+/** The rows of Changes move when a run ends, so a click waits for the row that comes then. */
+export const runEnded = (editor: Editor) => editor.treeItem('Changes', /^Not checked/).waitFor();
+
 export const rightSide = (editor: Editor) => editor.page.locator('.monaco-diff-editor .editor.modified');

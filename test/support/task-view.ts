@@ -35,5 +35,14 @@ export async function coordinate(editor: Editor, text: string): Promise<FrameLoc
   return task;
 }
 
+/** Opens a direct chat from the palette, and returns the Task view. */
+export async function openChat(editor: Editor, agent: string): Promise<FrameLocator> {
+  await editor.command('Baton: Chat with agent…');
+  await editor.pick(agent);
+  const task = await editor.webview('task');
+  await task.getByText(`Chat with ${agent}`).waitFor();
+  return task;
+}
+
 export const runStatus = (task: FrameLocator, status: string) =>
   task.locator('.run-bar').getByText(status, { exact: true });

@@ -74,6 +74,7 @@ describe('approvals and questions', function () {
       .treeItem('Subagents', /^again, running/)
       .waitFor();
     await editor().command('View: Show Explorer');
+    await editor().page.getByRole('treeitem', { name: '.env' }).waitFor();
     hidden.fire();
     await editor().notification('runner needs your approval').getByRole('button', { name: 'Show' }).click();
 

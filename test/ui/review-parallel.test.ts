@@ -3,7 +3,7 @@ import { call, pause, say } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
 import { git } from '../support/git';
 import { edit, report, signal } from '../support/replies';
-import { onlyChanges, rightSide } from '../support/review-editor';
+import { onlyChanges, rightSide, runEnded } from '../support/review-editor';
 import { coordinate, useScriptedEditor } from '../support/task-view';
 
 const CART = `export interface Item {
@@ -64,6 +64,7 @@ describe('reviewing parallel work', function () {
 
   it('opens a conflict between two sub-tasks, and keeps the side that is chosen', async () => {
     slow.fire();
+    await runEnded(editor());
     await row(/tax and other proposed work/).click();
     await activeTab('cart.ts: proposal ↔ tax').waitFor();
     await rightSide(editor()).locator('.view-line', { hasText: '0.25' }).waitFor();

@@ -5,7 +5,7 @@ import { call } from '../../src/testing/scripted-server';
 import { eventually } from '../support/editor';
 import { git } from '../support/git';
 import { edit } from '../support/replies';
-import { onlyChanges, planned, rightSide, runTask } from '../support/review-editor';
+import { onlyChanges, planned, rightSide, runEnded, runTask } from '../support/review-editor';
 import { numbered } from '../support/staging';
 import { useScriptedEditor } from '../support/task-view';
 
@@ -100,7 +100,6 @@ describe('reviewing changes', function () {
   });
 
   it('accepts and rejects hunks by keyboard', async () => {
-    await row(/src\/api.txt/).click();
     await shown('keep this').waitFor();
     await caretOn(3);
     await press('Alt+y');
@@ -121,6 +120,7 @@ describe('reviewing changes', function () {
     await row(/Rerun 1 stale sub-task, ui/).click();
     await eventually(() => assert.match(reworked.ui, /-line 10\n\+drop this/));
     await row(/Rerun 1 stale sub-task, ui/).waitFor({ state: 'detached' });
+    await runEnded(editor());
     assert.equal(reworked.api, undefined);
   });
 
@@ -147,6 +147,7 @@ describe('reviewing changes', function () {
     }
     await row(/src\/api.txt/).click();
     await add('and this', 'Never mind.');
+    await row(/1 comment to send/).waitFor();
     await editor().action(comment('Never mind.'), 'Delete comment');
     await widget.waitFor({ state: 'detached' });
     await row(/comments? to send/).waitFor({ state: 'detached' });
@@ -168,13 +169,14 @@ describe('reviewing changes', function () {
         .check({ timeout: 5000 });
       await editor().view('Changes').getByText('2 of 7 files viewed').waitFor({ timeout: 5000 });
     });
-    await row(/src\/api.txt/).click();
     await row(/1 comment to send/).waitFor();
     await editor().command('Baton: Send review comments');
     await shown(/KEEP/).waitFor();
     assert.match(reworked.api, /src\/api.txt:3\n> keep this\nShout it./);
     assert.doesNotMatch(reworked.api, /Whisper|Sing|Never mind/);
     await editor().view('Changes').getByText('1 of 7 files viewed').waitFor();
+    await row(/changed since review/).waitFor();
+    await runEnded(editor());
     await editor().action(row(/src\/api.txt.*changed since review/), 'Show changes since your review');
     await activeTab('api.txt (since your review)').waitFor();
     await eventually(async () => assert.equal(await rightSide(editor()).locator('.line-insert').count(), 1));
@@ -198,6 +200,7 @@ describe('reviewing changes', function () {
     await editor().dialog.getByRole('button', { name: 'Apply' }).click();
     await editor().notification('there is a conflict in src/ui.txt').waitFor();
     await activeTab('ui.txt: yours ↔ proposal').waitFor();
+    await row(/Conflict in ui.txt/).waitFor();
     await editor().page.locator('.monaco-diff-editor .view-line', { hasText: 'user five' }).first().waitFor();
     await editor().screenshot('review-conflict');
     assert.equal(editor().read('src/api.txt'), text());

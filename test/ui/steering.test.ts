@@ -4,7 +4,7 @@ import { eventually } from '../support/editor';
 import { detailsOf, nodeOf, nodeSays, startTask } from '../support/panel';
 import { edit, report, signal } from '../support/replies';
 import { onlyChanges } from '../support/review-editor';
-import { composerOf, coordinate, runStatus, sendMessage, useScriptedEditor } from '../support/task-view';
+import { composerOf, coordinate, openChat, runStatus, sendMessage, useScriptedEditor } from '../support/task-view';
 
 const AGENTS = `
 agents:
@@ -53,6 +53,9 @@ describe('steering a run', function () {
       return turn ? report(`Studied: ${prompt.length}`) : call('Read', { file_path: 'a.txt' });
     };
     const task = await coordinate(editor(), 'Study both sides');
+    await editor()
+      .treeItem('Subagents', /^Study both sides, running, 2 active/)
+      .waitFor();
     await editor().action(editor().treeItem('Subagents', /^north, running/), /^Message/);
     await task.getByRole('button', { name: 'Recipient: north' }).waitFor();
     await sendMessage(task, 'Mind the ice.');
@@ -87,6 +90,9 @@ describe('steering a run', function () {
     await task.getByText('3 requested · 2 active · 1 queued · 0 completed').waitFor();
     await editor()
       .statusBar(/2 running · /)
+      .waitFor();
+    await editor()
+      .treeItem('Subagents', /^Use 3 agents, running, 3 requested · 2 active · 1 queued/)
       .waitFor();
     await editor().action(editor().treeItem('Subagents', /^w1, running/), /^Stop/);
     await editor()
@@ -301,8 +307,9 @@ describe('steering a run', function () {
   });
 
   it('goes from a change to its moment in the transcript, and back', async () => {
+    await onlyChanges(editor());
     await editor()
-      .treeItem('Changes', /a\.txt/)
+      .treeItem('Changes', /^a\.txt, modified/)
       .click();
     await editor().page.locator('.monaco-diff-editor .line-insert').first().waitFor();
     await editor().command('Baton: Show change in transcript');
@@ -314,7 +321,6 @@ describe('steering a run', function () {
   });
 
   it('goes from a finding to its line, and from a verdict to its sub-task', async () => {
-    await onlyChanges(editor());
     for (const [finding, tab, line] of [
       [/^Three is missing/, 'a.txt (proposed)', 'Ln 2,'],
       [/^Billing cannot count/, 'agents.yaml', 'Ln 4,'],
@@ -339,10 +345,7 @@ describe('steering a run', function () {
       const remembered = text.includes('Invoice 7') ? 'invoice 7' : 'nothing';
       return say(lastText.includes('Still there?') ? `Still on ${remembered}.` : `Support has ${remembered}.`);
     };
-    await editor().command('Baton: Chat with agent…');
-    await editor().pick('billing');
-    let task = await editor().webview('task');
-    await task.getByText('Chat with billing').waitFor();
+    let task = await openChat(editor(), 'billing');
     await sendMessage(task, 'Invoice 7 will not open');
     await task.getByText('billing handed the chat to support').waitFor();
     await task.getByText('Support has invoice 7.').waitFor();

@@ -76,7 +76,9 @@ export function rowsOfRun(state: RunState, now: number): Row[] {
     if (!attempts.length) return '';
     const clock = state.status === 'running' ? now : state.updatedAt;
     const time = attempts.reduce((sum, { startedAt, endedAt = clock }) => sum + endedAt - startedAt, 0);
-    return joined(formatDuration(Math.max(0, time)), spend(attempts));
+    // Each change of a row rebuilds its buttons, so a clock that runs shows whole seconds.
+    const ticking = state.status === 'running' && attempts.some(({ endedAt }) => endedAt === undefined);
+    return joined(formatDuration(Math.max(0, time), !ticking), spend(attempts));
   }
 
   const attemptRow = (attempt: Attempt, label: string): Row => ({

@@ -85,6 +85,7 @@ describe('coordinating a task', () => {
 
   it('fills {item}, keeps to the concurrency limit, and lets a dependent wait for every item', async () => {
     let [active, most] = [0, 0];
+    const both = signal();
     const items = ['v', 'w', 'x', 'y', '$&'];
     const s = await scenario({
       script: {
@@ -96,6 +97,8 @@ describe('coordinating a task', () => {
         ],
         async each({ prompt }) {
           most = Math.max(most, ++active);
+          if (active === 2) both.fire();
+          await both.fired;
           await new Promise((resolve) => setTimeout(resolve, 30));
           active--;
           const item = / on (\S+)/.exec(prompt)![1];
@@ -105,7 +108,7 @@ describe('coordinating a task', () => {
     });
     const { status, sub_task_count } = await s.finish({ concurrency: 2 });
     assert.deepEqual([status, sub_task_count], ['complete', 6]);
-    assert.ok(most <= 2);
+    assert.equal(most, 2);
     for (const item of items) assert.ok(s.requestsOf('last')[0].text.includes(`made ${item}`));
   });
 
@@ -279,14 +282,15 @@ describe('coordinating a task', () => {
       const json = `{"sub_tasks":[${JSON.stringify(task('a'))}]`;
       const s = await scenario({
         script: {
-          lead: [
-            rawCall(
-              'Plan',
-              json,
-              pause(new Promise((resolve) => setTimeout(resolve, 300))),
-              ',"context":"Late but binding."}',
-            ),
-          ],
+          lead: ({ turn }) =>
+            turn
+              ? say('Done.')
+              : rawCall(
+                  'Plan',
+                  json,
+                  pause(new Promise((resolve) => setTimeout(resolve, 300))),
+                  ',"context":"Late but binding."}',
+                ),
         },
       });
       await s.finish();
