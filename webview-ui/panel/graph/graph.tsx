@@ -47,11 +47,14 @@ export function Graph({ run, selected, overlaps, show, onAdd }: Props) {
   const openPlan = [...run.plans.values()].findLast((plan) => acceptsSubTasks(run, plan.id));
 
   const tabStop = current ?? layout.nodes[0];
+  // In a frame, each look at the window's height lays out the page around it.
+  const reach = window.innerHeight + 2 * NEAR_PX;
+  const offsetOf = (node: GraphNode) => boxOf(node, nodeWidth).top * zoom - scrolled;
   /** Whether any of the stretch between two nodes is in or near the view. */
   function isNear(one: GraphNode, other = one): boolean {
     if (layout.nodes.length <= ALL_DRAWN) return true;
-    const offsets = [one, other].map((node) => boxOf(node, nodeWidth).top * zoom - scrolled);
-    return Math.max(...offsets) > -NEAR_PX && Math.min(...offsets) < window.innerHeight + 2 * NEAR_PX;
+    const [from, to] = [offsetOf(one), offsetOf(other)];
+    return Math.max(from, to) > -NEAR_PX && Math.min(from, to) < reach;
   }
   const isDrawn = (node: GraphNode) => node === tabStop || isNear(node);
 

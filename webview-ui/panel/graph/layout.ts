@@ -85,15 +85,21 @@ interface Block {
 }
 
 function createGrid() {
-  /** For each column, which rows are taken. */
-  const taken: boolean[][] = [];
+  /** For each column, which rows are taken, and the first that is not. */
+  const grid: { taken: boolean[]; free: number }[] = [];
   return {
     /** Takes the first free place in the node's columns, from row `least` on, and returns its row. */
     claim({ column, columns, rows }: GraphNode, least: number): number {
-      const spanned = Array.from({ length: columns }, (_, offset) => (taken[column + offset] ??= []));
-      let row = least;
-      for (let next = row; next < row + rows; next++) if (spanned.some((cells) => cells[next])) row = next + 1;
-      for (const cells of spanned) for (let next = row; next < row + rows; next++) cells[next] = true;
+      const spanned = Array.from(
+        { length: columns },
+        (_, offset) => (grid[column + offset] ??= { taken: [], free: 0 }),
+      );
+      let row = Math.max(least, ...spanned.map(({ free }) => free));
+      for (let next = row; next < row + rows; next++) if (spanned.some(({ taken }) => taken[next])) row = next + 1;
+      for (const cells of spanned) {
+        for (let next = row; next < row + rows; next++) cells.taken[next] = true;
+        while (cells.taken[cells.free]) cells.free++;
+      }
       return row;
     },
   };

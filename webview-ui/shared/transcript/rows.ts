@@ -40,17 +40,16 @@ function rowsOfEntry(entry: Entry, attempt: string, key: string): Row[] {
   return text ? [...rows, { ...place, kind: 'notice', severity: 'warning', text }] : rows;
 }
 
-const cache = new WeakMap<Entry, Row[]>();
+/** The rows of the first `count` entries. A list of entries only grows: earlier pages make a new one. */
+const settled = new WeakMap<Entry[], { count: number; rows: Row[] }>();
 
 /** Rows keep their identity from one render to the next, and a draft's rows have the keys that its reply's will. */
 export function rowsOf(attempt: string, { entries, draft, missing = 0 }: Transcript): Row[] {
-  const rows = entries.flatMap((entry, index) => {
-    const known = cache.get(entry);
-    if (known) return known;
-    const fresh = rowsOfEntry(entry, attempt, `${attempt}:${missing + index}`);
-    cache.set(entry, fresh);
-    return fresh;
-  });
+  const known = settled.get(entries) ?? { count: 0, rows: [] };
+  settled.set(entries, known);
+  for (const entry of entries.slice(known.count))
+    known.rows.push(...rowsOfEntry(entry, attempt, `${attempt}:${missing + known.count++}`));
+  const rows = known.rows.slice();
   draft.forEach(({ part, text }, index) => {
     const key = `${attempt}:${missing + entries.length}:${index}`;
     rows.push({ key, attempt, at: Infinity, kind: part === 'tool' ? 'preparing' : part, text, streaming: true });

@@ -50,16 +50,17 @@ const EARLIER = (
 function allRows({ run, attempts, header, footer, before, after, omit, whole }: ListProps): Row[] {
   const custom = (key: string, node: ReactNode, attempt = '', at = 0): Row[] =>
     node ? [{ kind: 'custom', key, attempt, at, node }] : [];
-  const body = attempts.flatMap((id) => {
+  const body = attempts.map((id) => {
     const attempt = run.attempts.get(id);
     const transcript = run.transcripts.get(id);
     if (!attempt || !transcript || (transcript.missing && !transcript.entries.length)) return [];
+    const rows = rowsOf(id, transcript);
     return custom(`${id}:before`, before?.(attempt), id, attempt.startedAt).concat(
-      rowsOf(id, transcript).filter((row) => !omit?.(row)),
+      omit ? rows.filter((row) => !omit(row)) : rows,
       custom(`${id}:after`, after?.(attempt), id, Infinity),
     );
   });
-  return custom('header', header).concat(custom('earlier', !whole && EARLIER), body, custom('footer', footer));
+  return custom('header', header).concat(custom('earlier', !whole && EARLIER), ...body, custom('footer', footer));
 }
 
 function indexOf(rows: Row[], { attempt, call, at = 0 }: Moment): number {
@@ -151,7 +152,11 @@ function usePrepended(rows: Row[]): number {
     const index = rows.findIndex(({ kind }) => kind !== 'custom');
     return { index, key: rows[index]?.key };
   });
-  return anchor.key === undefined ? 0 : Math.max(0, rows.findIndex(({ key }) => key === anchor.key) - anchor.index);
+  const [prepended, setPrepended] = useState(0);
+  if (anchor.key === undefined || rows[anchor.index + prepended]?.key === anchor.key) return prepended;
+  const now = Math.max(0, rows.findIndex(({ key }) => key === anchor.key) - anchor.index);
+  if (now !== prepended) setPrepended(now);
+  return now;
 }
 
 /** The index of the row that a moment names, or -1. It is settled once found, though rows are added later. */
