@@ -5,11 +5,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createBaton } from '../../src/index';
 import { startScriptedServer } from '../../src/testing/scripted-server';
-import { figure, median, timeAgainst } from '../support/bench';
+import { elapsed, figure, median, timeAgainst } from '../support/bench';
 import { openEditor, type Editor } from '../support/editor';
 import { runHostSuite } from '../support/host-suite';
 import { stopwatchFor } from '../support/stopwatch';
-import { cloneRun, LIVE_PACE, serialFix, team } from '../support/workloads';
+import { composerOf, openChat } from '../support/task-view';
+import { cloneRun, LIVE_PACE, MODULES, serialFix, team } from '../support/workloads';
 
 const servers = {
   instant: await startScriptedServer(team),
@@ -27,6 +28,22 @@ for (const [label, value, unitOrTarget] of JSON.parse(readFileSync(figures, 'utf
   if (typeof unitOrTarget === 'number') timeAgainst(label, value, unitOrTarget);
   else figure(label, value, unitOrTarget);
 rmSync(scratch, { recursive: true });
+
+{
+  const editor = await openEditor({ env: servers.live.env, files: MODULES });
+  try {
+    const task = await openChat(editor, 'coder');
+    await composerOf(task).fill('Fix.');
+    const page = await (await task.locator('body').elementHandle()).ownerFrame();
+    const taken = await elapsed(async () => {
+      await editor.page.keyboard.press('Enter');
+      await page.waitForFunction(() => document.querySelector('.run-bar [role=status]')?.textContent === 'Complete');
+    });
+    figure('Four edits in a row by one agent, at a live pace, from Enter to Complete', taken);
+  } finally {
+    await editor.close();
+  }
+}
 
 const RUN_ROW = '[role=treeitem][aria-label*="fan 4"]';
 const WINDOWS = 5;

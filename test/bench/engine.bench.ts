@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { startScriptedServer } from '../../src/testing/scripted-server';
-import { figure, median, ratio, time, timeAgainst } from '../support/bench';
+import { elapsed, figure, median, ratio, time, timeAgainst } from '../support/bench';
 import { CLI, cliEnv } from '../support/cli';
 import {
   cloneRun,
@@ -63,8 +63,11 @@ function setUp(on = server) {
 }
 
 for (const count of [50, 500]) {
-  const run = await setUp().finish(`chain ${count}`, { budget: 50 });
-  timeAgainst(`Dependency's end to dependent's request, p95, chain of ${count}`, handOverTime(run), 10);
+  const { library, cli, finish } = setUp();
+  const label = `Dependency's end to dependent's request, p95, chain of ${count}: library`;
+  timeAgainst(label, handOverTime(await finish(`chain ${count}`, { budget: 50 })), 10);
+  await cli('run', `chain ${count}`, '--budget', '50');
+  timeAgainst('  CLI', handOverTime(await library().open()), 10);
 }
 
 {
@@ -96,13 +99,9 @@ await server.close();
 {
   const live = await startScriptedServer(serialFix, LIVE_PACE);
   const { cli, finish } = setUp(live);
-  const timed = async (work: () => Promise<unknown>, began = performance.now()) => (
-    await work(),
-    performance.now() - began
-  );
   const [viaCli, viaLibrary] = await Promise.all([
-    timed(() => cli('run', 'Fix.', '--agent', 'coder')),
-    timed(() => finish('Fix.', { agent: 'coder' })),
+    elapsed(() => cli('run', 'Fix.', '--agent', 'coder')),
+    elapsed(() => finish('Fix.', { agent: 'coder' })),
   ]);
   figure('Four edits in a row by one agent, at a live pace: CLI', viaCli);
   figure('  library', viaLibrary);

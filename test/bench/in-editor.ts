@@ -8,7 +8,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import * as vscode from 'vscode';
 import { median } from '../support/bench';
-import { cloneRun, handOverTime, lengthenJournal, MODULES } from '../support/workloads';
+import { cloneRun, handOverTime, lengthenJournal } from '../support/workloads';
 
 const { figures: file, instant, live } = JSON.parse(process.env.BENCH!);
 const figures: [label: string, value: number, unitOrTarget?: string | number][] = [];
@@ -40,18 +40,9 @@ describe('in the extension host', function () {
     figures.push(['Activation, as another extension waits for it', performance.now() - began, 100]);
   });
 
-  it('direct chat', async () => {
-    const root = vscode.workspace.workspaceFolders![0].uri;
-    for (const [path, content] of Object.entries(MODULES))
-      await vscode.workspace.fs.writeFile(vscode.Uri.joinPath(root, path), Buffer.from(content));
-    await vscode.commands.executeCommand('baton.coordinateTask');
-    const began = performance.now();
-    await finish('Fix.', { agent: 'coder' });
-    figures.push(['Four edits in a row by one agent, at a live pace', performance.now() - began]);
-  });
-
   for (const agents of [16, 160]) {
     it(`${agents} agents`, async () => {
+      await vscode.commands.executeCommand('baton.coordinateTask');
       const delay = monitorEventLoopDelay({ resolution: SAMPLE_MS });
       const steps = Array.from({ length: agents }, (_, n) => ({ agent: 'coder', task: `stream ${n}` }));
       const running = baton.parallel(steps, { concurrency: agents, budget: 50 });

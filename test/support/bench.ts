@@ -2,20 +2,19 @@
 
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1]!;
 
-/** The median times of `works` in milliseconds, after a round that warms them up. They take turns, to share any noise. */
-export async function times(works: (() => unknown)[], runs = 5): Promise<number[]> {
-  const taken = works.map((): number[] => []);
-  for (let run = 0; run <= runs; run++) {
-    for (const [index, work] of works.entries()) {
-      const start = performance.now();
-      await work();
-      if (run > 0) taken[index]!.push(performance.now() - start);
-    }
-  }
-  return taken.map(median);
+export async function elapsed(work: () => unknown): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
 }
 
-export const time = async (work: () => unknown, runs?: number): Promise<number> => (await times([work], runs))[0]!;
+/** The median time of `work` in milliseconds, after a run that warms it up. */
+export async function time(work: () => unknown, runs = 5): Promise<number> {
+  await work();
+  const taken: number[] = [];
+  while (taken.length < runs) taken.push(await elapsed(work));
+  return median(taken);
+}
 
 const number = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
 
