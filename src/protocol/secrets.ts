@@ -14,11 +14,14 @@ export const SECRET_TEMPLATES = ['example', 'sample', 'template', 'dist', 'defau
   `*.${end}.env`,
 ]);
 
+const sourceOf = (glob: string): string =>
+  glob.replaceAll('.', '\\.').replace(/\*+/g, (stars) => (stars === '*' ? '[^/]*' : '.+'));
+
+/** A search runs it on every path, and endings alone match several times faster. */
 function matcherOf(globs: string[]): RegExp {
-  const sources = globs.map((glob) =>
-    glob.replaceAll('.', '\\.').replace(/\*+/g, (stars) => (stars === '*' ? '[^/]*' : '.+')),
-  );
-  return new RegExp(`(^|/)(${sources.join('|')})$`, 'i');
+  const endings = globs.filter((glob) => glob.startsWith('*')).map((glob) => sourceOf(glob.slice(1)));
+  const names = globs.filter((glob) => !glob.startsWith('*')).map(sourceOf);
+  return new RegExp(`(${[...endings, ...(names.length ? [`(^|/)(${names.join('|')})`] : [])].join('|')})$`, 'i');
 }
 
 const [SECRET, TEMPLATE] = [matcherOf(SECRET_FILES), matcherOf(SECRET_TEMPLATES)];
