@@ -1,5 +1,5 @@
 /** Confines a command on Linux: the machine is read-only, and its keys, sockets and processes are out of sight. */
-import { existsSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { contains } from '../staging/workspace';
@@ -59,15 +59,21 @@ export const startFailure = (scratch: string): string | undefined =>
     ? /^bwrap: .*/m.exec(readFileSync(join(scratch, 'errors'), 'utf8'))?.[0]
     : undefined;
 
-/** Covers those files of a root's repository that would give away a secret. */
-export async function redactedGit(job: Job, index: number): Promise<MountPoint[]> {
+/** Covers those files of a root's repository that would give away a secret. `upper` is the root's overlay, if any. */
+export async function redactedGit(job: Job, index: number, upper?: string): Promise<MountPoint[]> {
   const [root, folder] = [job.stack.roots[index], join(job.scratch, `git-${index}`)];
   const originals = root && (await job.repositories[index]?.writeRedacted(folder, hiddenIn(root, job.hidden)));
-  // Git writes to `info` as it packs.
-  return [...(originals ?? [])].map(([name, at]) => ({
-    at,
-    args: [name === 'info' ? '--bind' : '--ro-bind', join(folder, name)],
-  }));
+  return [...(originals ?? [])].flatMap(([name, original]) => {
+    const copy = join(folder, name);
+    if (name !== 'info') return { at: original, args: ['--ro-bind', copy] };
+    // Git writes to this folder as it packs, and a mount would keep a command from removing `.git`.
+    if (upper && original === join(root?.path ?? '', '.git', name)) {
+      mkdirSync(join(upper, '.git'));
+      renameSync(copy, join(upper, '.git', name));
+      return [];
+    }
+    return realPaths([original]).map((at) => ({ at, args: ['--bind', copy] }));
+  });
 }
 
 /** `own` puts the view in place of each root; `writableCaches` are the tool caches that it covers too. */

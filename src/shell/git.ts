@@ -3,7 +3,6 @@ import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from
 import { copyFile, cp, mkdir, readFile, realpath, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { SECRET_FILES, SECRET_TEMPLATES } from '../protocol/secrets';
-import { contains } from '../staging/workspace';
 import { hostEnvironment } from './environment';
 import { statOf } from './files';
 import { execute } from './process';
@@ -77,11 +76,8 @@ export async function findRepository(root: string): Promise<Repository | undefin
     excludeFiles: [userExcludes.trim() || join(xdg, 'git', 'ignore'), join(common, 'info', 'exclude')],
     tracked,
     async writeRedacted(folder, hidden) {
-      const originals = new Map<string, string>();
-      const info = join(common, 'info');
-      writeInfo(info, join(folder, 'info'));
-      // Outside the workspace, a missing folder cannot be made to mount on.
-      if (existsSync(info) || contains(root, common)) originals.set('info', info);
+      const originals = new Map([['info', join(common, 'info')]]);
+      writeInfo(join(common, 'info'), join(folder, 'info'));
       const config = readFileSync(join(common, 'config'), 'utf8');
       if (config.search(GIT_LOGINS) >= 0) {
         await writeFile(join(folder, 'config'), config.replace(GIT_LOGINS, ''));

@@ -84,7 +84,8 @@ export function overlayBackend(start: string[], places: Places): Backend {
     for (const root of stack.roots) overlay(root.path, lowersOf(root), join(upper, root.prefix));
     for (const name of caches)
       overlay(join(homedir(), name), [join(homedir(), name), join(downloads, name)], fetched(name));
-    for (const index of stack.roots.keys()) mounts.push(...(await redactedGit(job, index)));
+    for (const [index, { prefix }] of stack.roots.entries())
+      mounts.push(...(await redactedGit(job, index, join(upper, prefix))));
 
     return {
       ...confineWithBubblewrap(start, job, places, mounts, caches),

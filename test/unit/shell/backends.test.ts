@@ -1,6 +1,15 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -193,6 +202,14 @@ for (const backend of ['overlay', 'copy', 'unconfined'] as const) {
       assert.deepEqual(snapshot(main.root), before);
     });
 
+    it("keeps a secret's lines out of a linked worktree's patches", async () => {
+      const [main, linked] = [repository({ 'server.key': 'hush\n' }), stage()];
+      git(main.root, ['worktree', 'add', '-q', '-b', 'side', linked.root]);
+      const shown = await (await shellOn(linked, backend).agent()).sh('git log -p');
+      assert.match(shown, /server\.key differ/);
+      assert.doesNotMatch(shown, /hush/);
+    });
+
     it('leads absolute paths and links to the view, not to the workspace', async () => {
       const { root, agent, folder } = project();
       symlinkSync(join(root, 'src'), join(root, 'absolute'));
@@ -318,9 +335,9 @@ for (const backend of ['overlay', 'copy', 'unconfined'] as const) {
     });
 
     it("keeps a secret's lines out of git's patches, also one that is long gone", async () => {
-      const files = { 'old/Prod.PEM': 'hush1\n', 'a/.aws/x/config': 'hush2\n', '.env': 'S=hush3\n' };
+      const files = { 'old/Prod.PEM': 'hush1\n', 'a/.aws/x/config': 'hush2\n', '.env.local': 'S=hush3\n' };
       const { root, agent, save } = repository({ ...files, '.env.example': 'S=fill\n', '.gitattributes': '* diff\n' });
-      git(root, 'rm -rq old a');
+      git(root, 'rm -rq old a .env.local');
       commitAll(root);
       save('.git/info/exclude', 'mine.txt\n');
       save('mine.txt', '');
@@ -329,6 +346,11 @@ for (const backend of ['overlay', 'copy', 'unconfined'] as const) {
       assert.doesNotMatch(shown, /hush\d|mine\.txt|error/);
       assert.match(shown, /\+S=fill[^]*old\/Prod\.PEM differ/);
       assert.match(git(root, 'log -p'), /hush1/);
+
+      rmSync(join(root, '.git/info'), { recursive: true });
+      symlinkSync('nowhere', join(root, '.git/info'));
+      assert.doesNotMatch(await a.sh('git log -p && rm -rf .git && git init -q'), /hush\d/);
+      assert.deepEqual(a.changes(), []);
     });
 
     if (backend === 'unconfined') {
