@@ -12,8 +12,14 @@ import type { Workspace } from '../staging/workspace';
 /** One file is enough to make a result stale, so a switch of branch need not fill the journal. */
 const MOST_LISTED = 100;
 
+export interface Site {
+  staging: Staging;
+  /** Baton's per-user folder, which may lie in the workspace. */
+  home: string;
+}
+
 /** The view's files as Apply would write them: merged with what the user has changed in them. */
-export async function freezeView(staging: Staging, view: StagedView, names: string[]) {
+export async function freezeView({ staging, home }: Site, view: StagedView, names: string[]) {
   const { workspace, blobs } = staging;
   const fingerprint = view.fingerprint();
   const changes = changesOf(view.staged(), ({ base, head }) => [base, head]);
@@ -24,7 +30,7 @@ export async function freezeView(staging: Staging, view: StagedView, names: stri
   const [files, current, listing] = await Promise.all([
     view.overlay(),
     readCurrent(staging, changes),
-    import('./workspace-listing').then(({ storeListing }) => storeListing(staging)),
+    import('./workspace-listing').then(({ storeListing }) => storeListing(staging, home)),
   ]);
   const overlay = new Map(files);
   for (const change of changes) {
@@ -58,13 +64,14 @@ async function hasChanged(workspace: Workspace, { since, found, heads }: Checked
 }
 
 /** Journals which files differ from what the latest checks saw, among `reported` or else in the whole workspace. */
-export async function noticeChanges(staging: Staging, reported?: readonly string[]): Promise<void> {
+export async function noticeChanges(site: Site, reported?: readonly string[]): Promise<void> {
+  const { staging, home } = site;
   const { workspace, journal } = staging;
   const { checked } = journal.state;
   if (!checked) return;
   const { found, listing, since } = checked;
   const { changesAfter, outputFilter } = await import('./workspace-listing');
-  const isOutput = await outputFilter(staging);
+  const isOutput = await outputFilter(staging, home);
   const scanned = new Set(reported || !listing ? [] : await changesAfter(staging, listing, since, isOutput));
   const suspects = reported ?? [...scanned, ...found.keys(), ...(workspace.buffers?.paths() ?? [])];
   const candidates = [...new Set([...checked.changed, ...suspects])].toSorted();
@@ -84,6 +91,6 @@ export async function noticeChanges(staging: Staging, reported?: readonly string
   if (paths.join('\0') === checked.changed.join('\0')) return;
   await journal.hold(async () => {
     if (journal.state.checked === checked) journal.emit({ kind: 'workspaceChanged', paths });
-    else await noticeChanges(staging, reported);
+    else await noticeChanges(site, reported);
   });
 }

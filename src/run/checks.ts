@@ -9,16 +9,14 @@ import type { Inheritance, Outcome, Scratch } from '../shell/shell';
 import { sameContent } from '../shell/staged-sheet';
 import type { Selection } from '../staging/selection';
 import type { StagedView } from '../staging/staged-view';
-import type { Staging } from '../staging/staging';
 import type { View } from '../staging/view';
-import { freezeView, noticeChanges } from './checked-view';
+import { freezeView, noticeChanges, type Site } from './checked-view';
 import { newFailures } from './checks-compare';
 import { namesDependencies } from './checks-suggest';
 import { permit, type CommandHost } from './workspace-command';
 
-export interface ChecksOptions extends CommandHost {
+export interface ChecksOptions extends CommandHost, Site {
   journal: Journal;
-  staging: Staging;
   definitions: Pick<Definitions, 'checks' | 'prepare'>;
 }
 
@@ -108,7 +106,7 @@ export function createChecks(options: ChecksOptions): Checks {
     // The proposal may move on while they run.
     const [{ started, overlay }, inherit] = await Promise.all([
       freezeView(
-        staging,
+        options,
         view,
         steps.map(({ name }) => name),
       ),
@@ -183,7 +181,7 @@ export function createChecks(options: ChecksOptions): Checks {
   }
 
   async function run(on: CheckResult['on'], signal: AbortSignal, selection?: Selection): Promise<CheckReport> {
-    await noticeChanges(staging);
+    await noticeChanges(options);
     // The workspace itself has changed after an Apply or a save, and may have between two turns.
     const { resumedAt, review, checked } = journal.state;
     const now = `${resumedAt} ${review.applications.length} ${checked?.workspaceRevision ?? 0}`;

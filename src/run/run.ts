@@ -101,7 +101,7 @@ export function openRun(plant: Plant, journal: StoredJournal, options: RunOption
       errand(async ({ checks, control }) =>
         (how?.fresh ? await currentChecks() : checks).run(on, control.stopped, how?.selection),
       ),
-    noticeChanges: (paths) => noticeChanges(lifecycle.review.staging, paths),
+    noticeChanges: (paths) => noticeChanges({ staging: lifecycle.review.staging, home: plant.home }, paths),
     evaluate: (id, evaluator) =>
       errand((session) =>
         Promise.all(findSubTasks(state, id).map((subTask) => evaluateOnRequest(session, subTask, evaluator))),

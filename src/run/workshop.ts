@@ -69,7 +69,7 @@ export function openWorkshop(
   async function openSession(): Promise<{ session: Session; dispatcher: Dispatcher }> {
     if (!frozen) {
       const definitions = frozenDefinitions(journal.folder);
-      frozen = { definitions, checks: createChecks({ ...commands, journal, staging, definitions }) };
+      frozen = { definitions, checks: createChecks({ ...commands, journal, staging, home, definitions }) };
     }
     const { definitions, checks } = frozen;
     const models = options().models ?? (journal.state.settings.demo ? NO_MODELS : host.models);
@@ -119,7 +119,7 @@ export function openWorkshop(
       throw new Error(
         'No checks are defined. Add them under checks in .baton/agents.yaml, or run "Baton: Suggest checks".',
       );
-    return createChecks({ ...commands, journal, staging, definitions });
+    return createChecks({ ...commands, journal, staging, home, definitions });
   }
 
   return { staging, shell, approvals, openSession, currentChecks };

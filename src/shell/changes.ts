@@ -3,8 +3,8 @@ import { readFileSync, readlinkSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { FileContent } from '../staging/view';
 import type { Delta, Job } from './backend';
-import { breathe, childPath, parentPath, statOf } from './files';
-import { createIgnored, DEPENDENCY_FOLDERS } from './ignored';
+import { breathe, childPath, statOf } from './files';
+import { createIgnored, DEPENDENCY_FOLDERS, withTheirFolders } from './ignored';
 import type { OutputKind } from './side-layers';
 import { createStack, pathInRoot, rootOf, type Entry, type Root, type Stack } from './stack';
 import { sameContent, type Overlay } from './staged-sheet';
@@ -55,8 +55,7 @@ export async function sortChanges(job: Job, delta: Delta, staged: Overlay, start
     async function holdsReviewed(path: string): Promise<boolean> {
       if (!kept) {
         const tracked = [...((await repository?.tracked()) ?? [])].map((inner) => childPath(root.prefix, inner));
-        kept = new Set([...tracked, ...staged.keys()]);
-        for (const file of kept) kept.add(parentPath(file));
+        kept = withTheirFolders([...tracked, ...staged.keys()]);
       }
       return kept.has(path);
     }

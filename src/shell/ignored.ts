@@ -60,20 +60,39 @@ export function createIgnored(
 
 const repositories = new WeakMap<object, Promise<Repository | undefined>>();
 
+const withFolders = new WeakMap<ReadonlySet<string>, ReadonlySet<string>>();
+
+/** These files, and the folders above them. */
+export function withTheirFolders(files: Iterable<string>): Set<string> {
+  const paths = new Set(files);
+  for (const path of paths) paths.add(parentPath(path));
+  return paths;
+}
+
+async function trackedPaths(repository: Repository | undefined): Promise<ReadonlySet<string>> {
+  const files = (await repository?.tracked().catch(() => undefined)) ?? new Set();
+  const paths = withFolders.get(files) ?? withTheirFolders(files);
+  withFolders.set(files, paths);
+  return paths;
+}
+
 /** Tells whether git would ignore a path of the workspace, by the rules that are on the disk now. */
 export async function ignoredOnDisk(workspace: Workspace): Promise<(path: string) => boolean> {
-  const matchers = new Map<string, ReturnType<typeof createIgnored>>();
+  const rules = new Map<string, { ignoredAs: ReturnType<typeof createIgnored>; tracked: ReadonlySet<string> }>();
   for (const root of workspace.roots) {
-    const repository = repositories.get(root) ?? findRepository(root.path);
-    repositories.set(root, repository);
-    const sourceOf = (path: string) => join(root.path, path);
-    matchers.set(root.name, createIgnored({ path: root.path, prefix: '' }, await repository, sourceOf));
+    const finding = repositories.get(root) ?? findRepository(root.path);
+    repositories.set(root, finding);
+    const repository = await finding;
+    const ignoredAs = createIgnored({ path: root.path, prefix: '' }, repository, (path) => join(root.path, path));
+    rules.set(root.name, { ignoredAs, tracked: await trackedPaths(repository) });
   }
   return (path) => {
     const { root, inner } = locate(workspace, path);
-    const ignoredAs = matchers.get(root.name);
-    if (ignoredAs?.(inner, false) !== undefined) return true;
-    // What is gone may have been a folder.
-    return ignoredAs?.(inner, true) !== undefined && statOf(join(root.path, inner))?.isDirectory() !== false;
+    const own = rules.get(root.name);
+    if (!own || own.tracked.has(inner)) return false;
+    const stats = statOf(join(root.path, inner));
+    // What is gone may have been either.
+    const forms = stats ? [stats.isDirectory()] : [false, true];
+    return forms.some((isFolder) => own.ignoredAs(inner, isFolder) !== undefined);
   };
 }

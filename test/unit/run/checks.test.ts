@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, renameSync, rmSync } from 'node:fs';
+import { readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { isUnchecked, staleFiles } from '../../../src/protocol/checks';
@@ -9,6 +9,7 @@ import { createChecks } from '../../../src/run/checks';
 import { newFailures } from '../../../src/run/checks-compare';
 import { addChecks } from '../../../src/run/checks-add';
 import { installsFor, suggestChecks } from '../../../src/run/checks-suggest';
+import { commitAll, git } from '../../support/git';
 import { disposeShells, shellOn, snapshot } from '../../support/shell';
 import { numbered, stage } from '../../support/staging';
 
@@ -18,7 +19,8 @@ const source = { kind: 'workspace' } as const;
 const NO_BAD = `! grep -l bad *.txt | sed 's/^/FAIL /' | grep .`;
 
 function project(files, commands: Record<string, string>, { prepare, backend, buffers, ...host }: any = {}) {
-  const made = shellOn(stage({ '.gitignore': 'dist\n', ...files }, buffers), backend);
+  const staged = stage({ '.gitignore': 'dist\n', ...files }, buffers);
+  const made = { ...shellOn(staged, backend), home: staged.journal.folder };
   const consents: any[] = [];
   const checks = createChecks({
     ...made,
@@ -39,7 +41,7 @@ function project(files, commands: Record<string, string>, { prepare, backend, bu
     /** The files that make the check `test` stale, once the run has looked at these. */
     async staleBy(reported?: string[]) {
       const { staging, journal } = made;
-      await noticeChanges(staging, reported);
+      await noticeChanges(made, reported);
       return staleFiles(journal.state, journal.state.checks.get('test'), staging.proposal) ?? [];
     },
     commandsRun: () => readdirSync(join(made.journal.folder, 'logs')).length,
@@ -190,7 +192,7 @@ describe('stale checks', () => {
     await made.statuses();
     for (const paths of [['a.txt'], undefined]) {
       await made.review.apply({ paths });
-      await noticeChanges(made.staging);
+      await noticeChanges(made);
       assert.equal(staleFiles(state, state.checks.get('test')), undefined);
     }
     made.save('a.txt', 'later');
@@ -243,6 +245,36 @@ describe('stale checks', () => {
     ]);
     await statuses();
     assert.deepEqual(await staleBy(), []);
+  });
+
+  it('follow from all that git sees, under a list of what is kept or in an ignored folder', async () => {
+    const files = { '.gitignore': '/*\n!/src/\n', 'src/a.txt': '', 'vendor/kept.txt': '' };
+    const { propose, statuses, staleBy, save, root } = project(files, { test: 'true' });
+    commitAll(root);
+    git(root, 'add -f vendor/kept.txt');
+    git(root, 'rm -q --cached src/a.txt');
+    await propose('one', { 'src/b.txt': '1' });
+    await statuses();
+    for (const path of ['src/a.txt', 'vendor/kept.txt', 'vendor/built.txt']) save(path, 'later');
+    assert.deepEqual(await staleBy(), ['src/a.txt', 'vendor/kept.txt']);
+  });
+
+  it("do not follow from Baton's own folder, where that is in the workspace", async () => {
+    const made = project({ 'data/permissions.json': '' }, { test: 'true' });
+    await made.statuses();
+    const home = join(made.folder, 'linked-home');
+    symlinkSync(join(made.root, 'data'), home, 'junction');
+    for (const path of ['data/permissions.json', 'data.txt']) made.save(path, 'later');
+    await noticeChanges({ staging: made.staging, home });
+    assert.deepEqual(made.journal.state.checks.get('test').changed, ['data.txt']);
+  });
+
+  it('run again if the list of files that they saw was lost', async () => {
+    const { statuses, staleBy, staging } = project({ 'a.txt': '' }, { test: 'true' });
+    await statuses();
+    staging.journal.state.checked.listing = 'file:lost';
+    assert.deepEqual(await staleBy(), ['.gitignore', 'a.txt']);
+    assert.deepEqual([await statuses(), await staleBy()], [['passed'], []]);
   });
 
   it('are found with no watcher in the files that the run read or changed, and see what Apply would write', async () => {
