@@ -1,3 +1,9 @@
+export interface Branching<Row> {
+  children?: Row[];
+  /** Gives children that are costly to make. They are kept as `children` once the editor has asked for them. */
+  unfold?(): Row[];
+}
+
 /** How a tree's rows are told apart, and what the editor shows of each. */
 export interface RowShape<Row> {
   idOf(row: Row): string;
@@ -8,7 +14,7 @@ export interface RowShape<Row> {
  * Brings the rows on screen up to date in place, and gives those to redraw. Undefined means that the list itself
  * differs. While the editor redraws a row, clicks on the rows beneath it lose their target, so few are redrawn.
  */
-export function reconcile<Row extends { children?: Row[] }>(
+export function reconcile<Row extends Branching<Row>>(
   shown: Row[],
   next: Row[],
   shape: RowShape<Row>,
@@ -19,8 +25,10 @@ export function reconcile<Row extends { children?: Row[] }>(
     const fresh = next[n] ?? row;
     const { children } = row;
     const alike = JSON.stringify(shape.lookOf(row)) === JSON.stringify(shape.lookOf(fresh));
-    const beneath = alike ? reconcile(children ?? [], fresh.children ?? [], shape) : undefined;
-    Object.assign(row, fresh, beneath && { children });
+    const beneath = alike
+      ? reconcile(children ?? [], (children && (fresh.children ?? fresh.unfold?.())) ?? [], shape)
+      : undefined;
+    Object.assign(row, fresh, { children: beneath ? children : fresh.children });
     return beneath ?? [row];
   });
 }

@@ -1,6 +1,7 @@
 /** What running on a staged view adds to a command, by the size of the workspace. */
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { freezeView, noticeChanges } from '../../src/run/checked-view';
 import { figure, ratio, time } from '../support/bench';
 import { commitAll } from '../support/git';
 import { disposeShells, shellOn } from '../support/shell';
@@ -17,6 +18,11 @@ for (const count of [2000, 20_000]) {
   commitAll(project.root);
   const bare = await time(() => promisify(execFile)('bash', ['--norc', '-c', 'true'], { cwd: project.root }), 21);
   figure(`${count} files: bash alone`, bare);
+
+  const site = { staging: project.staging, home: project.journal.folder };
+  const freeze = async () => project.journal.emit((await freezeView(site, project.staging.proposal, [])).started);
+  figure(`${count} files: noting what checks run on`, await project.journal.hold(() => time(freeze)));
+  figure(`${count} files: looking for what has changed since`, await time(() => noticeChanges(site)));
 
   for (const backend of ['overlay', 'copy'] as const) {
     const { shell, agent } = shellOn(project, backend);

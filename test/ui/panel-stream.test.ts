@@ -189,6 +189,8 @@ describe('the run panel, while a run streams', function () {
       });
     await scrollUpTo('Loading earlier entries');
     await editor().screenshot('transcript-loading');
+    await editor().setTheme('light');
+    await editor().screenshot('transcript-loading-light');
     await editor().page.mouse.wheel(0, 1000);
     await transcript.getByText('Loading earlier entries').waitFor({ state: 'hidden' });
     const reading = await eventually(async () => {

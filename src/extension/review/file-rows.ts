@@ -87,8 +87,8 @@ export function fileRows(run: Run, grouping: Grouping, { generatedApart = true }
       collapsibleState: name === '' ? Collapsed : Expanded,
       contextValue: contextOf('group', hunks, author?.agent && 'authored'),
     };
-    const children = parts.map((part) => fileRow(run, id, part, grouping === 'folder' && name !== ''));
-    return { item, children, run: run.state.id, subTask: subTask?.id, attempt: author?.attempt, parts };
+    const unfold = () => parts.map((part) => fileRow(run, id, part, grouping === 'folder' && name !== ''));
+    return { item, unfold, run: run.state.id, subTask: subTask?.id, attempt: author?.attempt, parts };
   });
 }
 
@@ -152,8 +152,8 @@ function fileRow(run: Run, parent: string, part: Part, isInFolder: boolean): Row
     command: link('baton.openChange', { run: run.state.id, path, line }),
   };
   const { subTask, attempt, call } = hunks[0]?.authors[0] ?? {};
-  const children = file.hunks.length > 1 ? hunks.map((hunk) => hunkRow(run, id, file, hunk)) : [];
-  return { item, children, run: run.state.id, subTask, attempt, call, parts: [part] };
+  const unfold = () => hunks.map((hunk) => hunkRow(run, id, file, hunk));
+  return { item, unfold, run: run.state.id, subTask, attempt, call, parts: [part] };
 }
 
 export function hunkTitle({ from, kind }: ReviewFile, hunk: ReviewHunk): string {

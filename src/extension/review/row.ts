@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { ReviewFile, ReviewHunk } from '../../staging/review-model';
-import type { RowShape } from '../reconcile';
+import type { Branching, RowShape } from '../reconcile';
 
 /** A file, or those of its hunks that a row or the cursor stands for. */
 export interface Part {
@@ -9,9 +9,8 @@ export interface Part {
 }
 
 /** A row of the Changes tree. The commands in its menus get the row itself. */
-export interface Row {
+export interface Row extends Branching<Row> {
   item: vscode.TreeItem & { label: string; description?: string };
-  children?: Row[];
   run?: string;
   subTask?: string;
   attempt?: string;

@@ -25,7 +25,7 @@ const MOST_UNFOLDED = 3;
 function folded(id: string, label: string, iconPath: vscode.ThemeIcon, rows: Row[], most = MOST_UNFOLDED): Row[] {
   if (rows.length <= most) return rows;
   const item = { id, label, iconPath, collapsibleState: vscode.TreeItemCollapsibleState.Collapsed };
-  return [{ item, children: rows }];
+  return [{ item, unfold: () => rows }];
 }
 
 function conflictRows(run: Run, conflicts: OpenConflict[]): Row[] {

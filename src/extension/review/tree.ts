@@ -39,7 +39,7 @@ export function registerTree(app: App, watcher: ReviewWatcher): void {
       // Left to itself, a screen reader gets the tooltip, which for a check is its raw output.
       getTreeItem: (row) => ({ accessibilityInformation: { label: wordsOf(row) }, ...row.item }),
       async getChildren(row) {
-        if (row) return row.children;
+        if (row) return (row.children ??= row.unfold?.());
         await app.currentRun();
         return (shown ??= rowsOf(app.current));
       },

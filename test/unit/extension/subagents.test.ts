@@ -114,6 +114,17 @@ describe('redrawing a tree', () => {
     assert.equal(reconcile(shown, tree('a.ts, accepted', ['new']), shape)[0], file);
     assert.equal(file.label, 'a.ts, accepted');
   });
+
+  it('makes costly rows only beneath those that were unfolded, and never shows old ones', () => {
+    const lazy = (label: string, unfold: () => any[]): any[] => [{ id: 'file', label, unfold }];
+    const hunk = (label: string) => () => [{ id: 'hunk', label }];
+    const shown = lazy('a.ts', hunk('open'));
+    assert.deepEqual(reconcile(shown, lazy('a.ts', assert.fail), shape), []);
+    const [drawn] = (shown[0].children = hunk('open')());
+    assert.equal(reconcile(shown, lazy('a.ts', hunk('accepted')), shape)[0], drawn);
+    assert.deepEqual(reconcile(shown, lazy('a.ts, rejected', hunk('rejected')), shape), shown);
+    assert.deepEqual([shown[0].children, shown[0].unfold()[0].label], [undefined, 'rejected']);
+  });
 });
 
 describe('several live runs', () => {
