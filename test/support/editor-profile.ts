@@ -29,6 +29,8 @@ const QUIET = {
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.activityBar.iconClickBehavior': 'focus',
   'workbench.enableExperiments': false,
+  // A webview takes the focus back a moment after a picker closes, which would close the next one.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'workbench.reduceMotion': 'on',
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
   'window.dialogStyle': 'custom',

@@ -174,7 +174,7 @@ describe('steering a run', function () {
     await editor().command('Baton: Save plan…');
     await eventually(async () => assert.match(await editor().quickInput.inputValue(), /study-it\.yaml$/));
     await editor().quickInput.press('Enter');
-    await editor().page.locator('.monaco-editor.focused').getByText('narrow').first().waitFor();
+    await editor().page.locator('.editor-instance').getByText('narrow').first().waitFor();
     await eventually(() => assert.match(editor().read('.baton/plans/study-it.yaml'), /narrow/));
 
     model.script = ({ tools }) => (tools.includes('Report') ? report('Studied again.') : say('Done again.'));
