@@ -60,6 +60,23 @@ export class Editor {
     await this.page.locator('.tab.active', { hasText: name }).first().waitFor();
   }
 
+  /** Opens a `.code-workspace` file in this window, and waits until the Explorer lists `folder`. */
+  async openWorkspace(path: string, folder: string): Promise<void> {
+    await this.openFile(path);
+    const open = this.page.locator('.editor-instance').getByText('Open Workspace');
+    await Promise.all([this.page.waitForEvent('load'), open.click()]);
+    await this.ready();
+    const row = this.page.locator('.explorer-folders-view').getByRole('treeitem', { name: folder, exact: true });
+    // About one time in ten, code-server opens a new workspace with none of its folders. A reload brings them.
+    await eventually(async () => {
+      await this.page.locator('.activitybar a.action-label[aria-label^="Explorer"]').click();
+      await row.waitFor({ timeout: 5000 }).catch(async () => {
+        await this.reload();
+        throw new Error(`The Explorer does not list ${folder}.`);
+      });
+    });
+  }
+
   private async quickOpen(text: string, label: string): Promise<void> {
     const timeout = 3000;
     const row = this.quickRows.locator('.label-name').getByText(label, { exact: true }).first();

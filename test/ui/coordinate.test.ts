@@ -142,13 +142,7 @@ describe('coordinating a task', function () {
       'web/name.txt': 'none\n',
       'both.code-workspace': folders,
     });
-    const { page } = editor();
-    await editor().openFile('both.code-workspace');
-    await Promise.all([
-      page.waitForEvent('load'),
-      page.locator('.editor-instance').getByText('Open Workspace').click(),
-    ]);
-    await editor().ready();
+    await editor().openWorkspace('both.code-workspace', 'web');
 
     const sub_tasks = roots.map((id) => ({
       id,
