@@ -1,6 +1,7 @@
 /** What the checks run on, and whether the workspace beneath it has changed since. */
 import type { CheckedView, ChecksStarted } from '../protocol/checks';
 import { changesOf, pathsOf, type Version } from '../protocol/review-files';
+import { breathe } from '../shell/files';
 import { readCurrent } from '../staging/apply';
 import { versionOf } from '../staging/blobs';
 import { lstatOf, nearestFolder, readBuffer, readWorkspace, statOnDisk } from '../staging/disk';
@@ -72,20 +73,19 @@ export async function noticeChanges(site: Site, reported?: readonly string[]): P
   const { found, listing, since } = checked;
   const { changesAfter, outputFilter } = await import('./workspace-listing');
   const isOutput = await outputFilter(staging, home);
-  const scanned = new Set(reported || !listing ? [] : await changesAfter(staging, listing, since, isOutput));
-  const suspects = reported ?? [...scanned, ...found.keys(), ...(workspace.buffers?.paths() ?? [])];
+  const scanned = reported || !listing ? [] : await changesAfter(staging, listing, since, isOutput);
+  const suspects = new Set(reported ?? [...scanned, ...found.keys(), ...(workspace.buffers?.paths() ?? [])]);
   const candidates = [...new Set([...checked.changed, ...suspects])].toSorted();
+  // A file in a moved folder keeps its times, so what a scan has found stands until that file is reported.
+  const certain = new Set(reported ? checked.changed.filter((path) => !suspects.has(path)) : scanned);
   const differs = (path: string) => hasChanged(workspace, checked, path).catch(() => true);
   // Those that cannot be seen to change back come first, so that the cut never loses them all.
   const paths: string[] = [];
-  for (const path of candidates)
-    if (
-      paths.length < MOST_LISTED &&
-      !found.has(path) &&
-      !isOutput(path) &&
-      (scanned.has(path) || (await differs(path)))
-    )
-      paths.push(path);
+  for (const path of candidates) {
+    if (paths.length === MOST_LISTED) break;
+    await breathe();
+    if (!found.has(path) && !isOutput(path) && (certain.has(path) || (await differs(path)))) paths.push(path);
+  }
   for (const path of candidates)
     if (paths.length < MOST_LISTED && found.has(path) && (await differs(path))) paths.push(path);
   if (paths.join('\0') === checked.changed.join('\0')) return;

@@ -247,6 +247,16 @@ describe('stale checks', () => {
     assert.deepEqual(await staleBy(), []);
   });
 
+  it('stay so after a folder was moved with no watcher, whatever a watcher reports later', async () => {
+    const files = Object.fromEntries(Array.from({ length: 120 }, (_, n) => [`src/${n}.txt`, '']));
+    const { statuses, staleBy, root } = project(files, { test: 'true' });
+    await statuses();
+    renameSync(join(root, 'src'), join(root, 'lib'));
+    const stale = await staleBy();
+    assert.ok(stale.includes('lib/0.txt'));
+    assert.deepEqual(await staleBy(['.git/index']), stale);
+  });
+
   it('follow from all that git sees, under a list of what is kept or in an ignored folder', async () => {
     const files = { '.gitignore': '/*\n!/src/\n', 'src/a.txt': '', 'vendor/kept.txt': '' };
     const { propose, statuses, staleBy, save, root } = project(files, { test: 'true' });
