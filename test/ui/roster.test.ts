@@ -53,8 +53,12 @@ describe('the Agents view', function () {
   });
 
   it('starts a chat from the lens', async () => {
-    await editor().page.keyboard.press('Escape');
-    await editor().page.locator('.codelens-decoration').getByText('Chat with this agent').click();
+    // The hover covers the lens, and a click can miss while the editor redraws either of them.
+    await eventually(async () => {
+      await editor().icon.hover();
+      await editor().page.locator('.codelens-decoration').getByText('Chat with this agent').click();
+      await editor().view('Task').locator('.pane-header[aria-expanded=true]').waitFor({ timeout: 5000 });
+    });
     const task = await editor().webview('task');
     model.script = () => say('Hello.');
     await task.getByPlaceholder(/api-coder/).waitFor();
